@@ -1,0 +1,86 @@
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
+MANDIR ?= $(PREFIX)/share/man
+COMPLETIONDIR ?= $(PREFIX)/share/bash-completion/completions
+PKG_CONFIG ?= pkg-config
+CFLAGS ?= -O2 -g
+DYGRAPHS ?= $(firstword $(wildcard /usr/share/javascript/dygraphs/dygraph.min.js))
+
+VERSION := 0.1.0
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes
+BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' $(WARNINGS) $(CPPFLAGS)
+COMPILE = mkdir -p $(@D) && $(CC) -MMD -MP -c $< -o $@
+
+all: build/libprof.so build/prof-report build/profrun build/completion.bash
+
+# The library
+
+PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
+PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=build/pic/%.o)
+PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind-generic)
+# Fortification would rename the functions that we define. Cancellation and bad_alloc unwind through our frames.
+GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-lto
+
+build/pic/%.o: %.c
+	$(COMPILE) $(PRELOAD_FLAGS) $(CFLAGS) $(GUEST_FLAGS)
+
+build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
+	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(PRELOAD_OBJECTS) -o $@ -Wl,--version-script=preload/libprof.map \
+		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,--hash-style=gnu
+
+# The report tool
+
+REPORT_PACKAGES := libdw libelf jansson libprotobuf-c zlib ncursesw
+REPORT_PROTOS := $(wildcard report/*/*.proto)
+REPORT_GENERATED := $(REPORT_PROTOS:%.proto=build/generated/%.pb-c.c)
+REPORT_SOURCES := $(wildcard report/*.c report/*/*.c preload/shared/*.c)
+REPORT_OBJECTS := $(patsubst %.c,build/plain/%.o,$(REPORT_SOURCES) $(REPORT_GENERATED))
+REPORT_FLAGS = $(BASE_FLAGS) -Ireport -iquote preload -iquote build/generated/report \
+	$(if $(DYGRAPHS),-DDYGRAPHS='"$(DYGRAPHS)"') \
+	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))))
+REPORT_LIBS = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -liberty -lm -pthread
+PAGE_FILES := $(wildcard report/page/*.js report/page/*.css report/page/*.html) $(DYGRAPHS)
+
+build/generated/%.pb-c.c: %.proto
+	mkdir -p $(@D) && protoc-c --proto_path=$(<D) --c_out=$(@D) $<
+
+build/plain/%.o: %.c | $(REPORT_GENERATED)
+	$(COMPILE) $(REPORT_FLAGS) $(CFLAGS)
+
+$(filter build/plain/report/page/%,$(REPORT_OBJECTS)): $(PAGE_FILES)
+
+build/prof-report: $(REPORT_OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(REPORT_LIBS)
+
+build/profrun: scripts/profrun
+	install -D $< $@
+
+build/completion.bash: build/prof-report
+	$< --completion >$@
+
+install: all
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" build/libprof.so
+	install -D -m 644 -t "$(DESTDIR)$(INCLUDEDIR)" preload/include/prof.h
+	install -D -t "$(DESTDIR)$(BINDIR)" build/prof-report build/profrun
+	sed -i "s|^library_dir=.*|library_dir='$$(realpath -ms --relative-to="$(BINDIR)" "$(LIBDIR)")'|" \
+		"$(DESTDIR)$(BINDIR)/profrun"
+	install -D -m 644 build/completion.bash "$(DESTDIR)$(COMPLETIONDIR)/prof-report"
+	ln -sf prof-report "$(DESTDIR)$(COMPLETIONDIR)/profrun"
+	for page in man/*; do install -D -m 644 -t "$(DESTDIR)$(MANDIR)/man$${page##*.}" "$$page" || exit; done
+
+uninstall:
+	rm -f "$(DESTDIR)$(LIBDIR)/libprof.so" "$(DESTDIR)$(INCLUDEDIR)/prof.h"
+	for name in prof-report profrun; do rm -f "$(DESTDIR)$(BINDIR)/$$name" "$(DESTDIR)$(COMPLETIONDIR)/$$name"; done
+	for page in man/*; do rm -f "$(DESTDIR)$(MANDIR)/man$${page##*.}/$${page##*/}"; done
+
+clean:
+	rm -rf build
+
+-include tests/targets.mk
+-include $(PRELOAD_OBJECTS:.o=.d) $(REPORT_OBJECTS:.o=.d)
+
+.PHONY: all install uninstall clean
+.SECONDARY:
+.DELETE_ON_ERROR:
