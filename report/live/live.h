@@ -1,0 +1,32 @@
+/* Commands for a run that is still going. Both cover the whole process tree of each profile. */
+#ifndef PROF_LIVE_H
+#define PROF_LIVE_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+struct error;
+
+struct control_request {
+	enum { CONTROL_START, CONTROL_STOP, CONTROL_CENSUS, CONTROL_MARK } action;
+	const char *label; /* of a mark */
+};
+
+/* Takes `start`, `stop`, `census` or `mark=LABEL`, and keeps a pointer into `text`. Failure is a usage error. */
+bool control_parse(const char *text, struct control_request *request, struct error *err);
+
+/* Fails if no process of the run is alive. */
+bool control_send(const char *path, const struct control_request *request, struct error *err);
+
+/* Notes in a finished profile that this signal ended its process, or the image that it had become by exec. */
+bool control_record_signal(const char *path, int signal_number, struct error *err);
+
+struct profile;
+
+/* Gives the run as it is now, with the user's filters applied. The watcher destroys the profile. */
+typedef struct profile *watch_loader(void *context, struct error *err);
+
+/* A live top on the terminal, until the user quits. Fails if there is no terminal, or if the first load does. */
+bool watch_run(watch_loader *load, void *context, struct error *err);
+
+#endif
