@@ -1,0 +1,25 @@
+"""Builds test programs on demand, once in a session for each set of flags."""
+import functools
+import hashlib
+
+from .paths import BUILD, PROGRAMS, ROOT
+from .processes import run
+
+C_FLAGS = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT}/preload/include", f"-I{PROGRAMS}"]
+COMPILERS = {".c": ("gcc", C_FLAGS), ".cc": ("g++", ["-std=c++17", *C_FLAGS]), ".rs": ("rustc", ["-g"])}
+
+
+@functools.cache
+def build(source, *flags, compiler=None, name=None):
+    """The path of the program, named as its source (in tests/programs, or absolute) unless `name` is given.
+
+    `flags` follow the defaults and the source, so they can override -O2 and name libraries. Tests share the
+    result: copy it before changing it.
+    """
+    path = PROGRAMS / source
+    usual_compiler, defaults = COMPILERS[path.suffix]
+    variant = hashlib.sha1(repr((path, flags, compiler)).encode()).hexdigest()[:12]
+    program = BUILD / "tests/programs" / variant / (name or path.stem)
+    program.parent.mkdir(parents=True, exist_ok=True)
+    run(compiler or usual_compiler, *defaults, path, *flags, "-o", program)
+    return program
