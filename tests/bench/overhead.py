@@ -1,0 +1,130 @@
+"""What recording costs the program. Each part prints its figures and yields (what, measured, target)."""
+import re
+from statistics import geometric_mean
+
+from .measure import Job, cpu_ratio, execute, least, max_rss, scratch
+from .profilers import PEERS, PROFILE, exact, libprof
+from .table import Table, mebibytes, times
+from .workloads import THREADS, long_run, shapes
+
+
+def cpu(plan):
+    """CPU time of real programs, over that of their plain runs"""
+    profilers = plan.modes | (PEERS if plan.peers else {})
+    table = Table("CPU time over the plain run's", "Program", *profilers)
+    ratios = {name: [] for name in profilers}
+    for program, job in plan.jobs():
+        for name, profiled in profilers.items():
+            ratios[name].append(cpu_ratio(job, profiled(job), plan.rounds))
+        table.row(program, *(times(column[-1]) for column in ratios.values()))
+    table.row("geometric mean", *(times(geometric_mean(column)) for column in ratios.values()))
+    if "default" in ratios:
+        yield "Default mode, geometric mean", times(geometric_mean(ratios["default"])), "1.03x"
+        yield "Default mode, at worst", times(max(ratios["default"])), "1.06x"
+    if "exact" in ratios and plan.peers:
+        yield from shares_of_heaptrack(plan.programs, ratios["exact"], ratios["heaptrack"])
+
+
+def shares_of_heaptrack(programs, ours, theirs):
+    share = (geometric_mean(ours) - 1) / (geometric_mean(theirs) - 1)
+    yield "--exact: share of what heaptrack adds, by geometric means", f"{share:.1%}", "10%"
+    worst, program = max(((a - 1) / (b - 1), name) for name, a, b in zip(programs, ours, theirs) if b > 1)
+    yield "--exact: share of what heaptrack adds, at worst", f"{worst:.1%} ({program})", "20%"
+
+
+def long(plan):
+    """the same, on a run of over ten seconds"""
+    job = long_run()
+    yield "Default mode, a run over ten seconds", times(cpu_ratio(job, libprof(job), min(plan.rounds, 3))), "1.02x"
+
+
+def counted_instructions(job):
+    with scratch() as directory:
+        execute(job.inside("valgrind", "--tool=callgrind", "--trace-children=yes", "--callgrind-out-file=counts"),
+                directory)
+        return int(re.search(r"^summary: (\d+)", (directory / "counts").read_text(), re.M)[1])
+
+
+def instructions(plan):
+    """instructions added to a malloc and its free"""
+    def per_pair(profiled, pairs=2000000):
+        """The second half of a run: start-up cancels out, and the few samples are included."""
+        half, whole = (counted_instructions(profiled(shapes("pairs", count))) for count in (pairs, 2 * pairs))
+        return (whole - half) / pairs
+
+    plain = per_pair(lambda job: job)
+    for mode, profiled in plan.modes.items():
+        target = "30" if mode == "default" else ""
+        yield f"Instructions added to malloc and free, {mode}", f"{per_pair(profiled) - plain:.1f}", target
+
+
+def threads(plan):
+    """the cost of an allocation with one thread, with two, and with two that free each other's blocks"""
+    pairs = 4000000
+    patterns = {"one thread": (1, 0), "two threads": (2, 0), "two threads, crossed frees": (2, 1)}
+    table = Table("CPU time of a malloc and its free", "Threads", "plain", *plan.modes, first_width=26)
+    costs = {}
+    for pattern, (count, shift) in patterns.items():
+        job = shapes("batches", pairs, count, shift)
+        jobs = {"plain": job} | {mode: profiled(job) for mode, profiled in plan.modes.items()}
+        costs[pattern] = {name: least(job, plan.rounds).cpu / (pairs * count) for name, job in jobs.items()}
+        table.row(pattern, *(f"{cost * 1e9:.1f} ns" for cost in costs[pattern].values()))
+    alone = costs.pop("one thread")
+    for mode, profiled in plan.modes.items():
+        for pattern, cost in costs.items():
+            slowdown = (cost[mode] / cost["plain"]) / (alone[mode] / alone["plain"])
+            added = (cost[mode] - cost["plain"]) / (alone[mode] - alone["plain"])
+            measured = f"slowdown {slowdown:.2f}x, added time {added:.2f}x"
+            yield f"{pattern.capitalize()}, over one thread, {mode}", measured, "1.2x"
+        job = shapes("threads", 1000)
+        yield f"1,000 threads at once, {mode}", times(cpu_ratio(job, profiled(job), plan.rounds)), "works"
+
+
+def idle(plan):
+    """a shell loop of /bin/true: time and disk"""
+    loop = Job(["bash", "-c", "for ((i = 0; i < 1000; i++)); do /bin/true; done"])
+    elapsed = least(libprof(loop), plan.rounds).elapsed / least(loop, plan.rounds).elapsed
+    yield "Loop of /bin/true, elapsed", times(elapsed), "2x"
+    yield "Loop of /bin/true, CPU", times(cpu_ratio(loop, libprof(loop), plan.rounds)), "2x"
+    with scratch() as directory:
+        execute(libprof(loop), directory)
+        disk = sum(512 * path.stat().st_blocks for path in (directory / f"{PROFILE}.d").iterdir())
+    yield "Disk for each /bin/true", f"{disk / 1000 / 1024:.1f} KiB", "16 KiB"
+
+
+def added_rss(job, profiled):
+    return max_rss(profiled(job)) - max_rss(job)
+
+
+def memory(plan):
+    """maximum RSS added to real programs, and for each block, node and row"""
+    table = Table("Added maximum RSS", "Program", *plan.modes)
+    worst = []
+    for program, job in plan.jobs():
+        added = {mode: added_rss(job, profiled) for mode, profiled in plan.modes.items()}
+        table.row(program, *map(mebibytes, added.values()))
+        worst.append((added.get("default", 0) - 65536 * THREADS.get(program, 1), program))
+    if "default" in plan.modes:
+        size, program = max(worst)
+        yield "Added memory less 64 KiB a thread, default, at worst", f"{mebibytes(size)} ({program})", "4 MiB"
+    if "exact" in plan.modes:
+        yield from bytes_per_record()
+
+
+def bytes_per_record():
+    """Each is the difference between two runs that differ in that one kind of record."""
+    def added(*arguments):
+        return added_rss(shapes(*arguments), exact)
+
+    per_block = max((added("blocks", count) - added("blocks", 1)) / count for count in (2000000, 2500000, 3200000))
+    stacks = 200000
+    base = added("stacks", stacks)
+    per_node = (added("stacks", stacks, 10) - base) / (10 * stacks)
+    their_blocks = added("blocks", 5 * stacks) - added("blocks", stacks)
+    per_row = (added("stacks", stacks, 0, 4) - base - their_blocks) / (4 * stacks)
+    yield "--exact: bytes for a live block, at worst of three heap sizes", f"{per_block:.1f}", "24"
+    yield "--exact: bytes for a node", f"{per_node:.1f}", "48"
+    yield "--exact: bytes for a row", f"{per_row:.1f}", "96"
+
+
+PARTS = [cpu, long, instructions, threads, idle, memory]
