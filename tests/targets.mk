@@ -41,12 +41,53 @@ build/tests/unit/preload/%: build/pic/tests/unit/preload/%.o build/pic/unhooked.
 check-unit: $(UNIT_TESTS)
 	failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
 
-check-e2e: all
-	$(PYTEST) tests/e2e
+# The targets that people call. Each installs its packages first and then starts make afresh, which now finds them.
 
-check: check-unit check-e2e
+INSTALL_PACKAGES := scripts/install-packages
+AGAIN = $(MAKE) --no-print-directory
 
+demo:
+	$(INSTALL_PACKAGES) build demo
+	+$(AGAIN) all
+	scripts/demo
+
+check:
+	$(INSTALL_PACKAGES) build check
+	+$(AGAIN) all check-unit
+	$(PYTEST) tests/e2e tests/hazards
+
+check-consumers:
+	$(INSTALL_PACKAGES) build consumers
+	+$(AGAIN) all build/tools/hp2ps tests/node_modules
+	$(PYTEST) tests/consumers
+
+soak:
+	$(INSTALL_PACKAGES) build soak
+	+$(AGAIN) all
+	$(PYTEST) tests/soak
+
+fuzz:
+	$(INSTALL_PACKAGES) build fuzz
+	+$(AGAIN) run-fuzzers
+
+bench:
+	$(INSTALL_PACKAGES) build bench
+	+$(AGAIN) all
+	cd tests && $(PYTHON) -m bench $(BENCH)
+
+lint:
+	$(INSTALL_PACKAGES) build lint
+	+$(AGAIN) --keep-going --output-sync $(LINTERS)
+
+build/tools/hp2ps:
+	$(INSTALL_PACKAGES) --unpack ghc $@
+
+tests/node_modules: tests/package-lock.json
+	cd tests && npm ci --no-audit --no-fund --ignore-scripts
+	touch $@
+
+include tests/lint.mk
 -include $(SANITIZED_OBJECTS:.o=.d) $(wildcard build/*/tests/unit/*.d build/*/tests/unit/*/*.d)
 -include $(wildcard tests/fuzz/*.mk)
 
-.PHONY: check check-unit check-e2e
+.PHONY: demo check check-unit check-consumers soak fuzz bench lint

@@ -23,3 +23,9 @@ def build(source, *flags, compiler=None, name=None):
     program.parent.mkdir(parents=True, exist_ok=True)
     run(compiler or usual_compiler, *defaults, path, *flags, "-o", program)
     return program
+
+
+def hp2ps():
+    """The path of GHC's hp2ps, which is fetched the first time."""
+    run("make", "-C", ROOT, "build/tools/hp2ps")
+    return BUILD / "tools/hp2ps"

@@ -1,0 +1,36 @@
+# The linters behind `make lint`. Each is a target of its own, as is tidy/FILE for one file.
+
+LINTERS := lint-format lint-tidy lint-shell lint-python lint-js lint-man
+sources = $(sort $(shell find preload report scripts tests .ci -name node_modules -prune -o -type f \( $1 \) -print))
+NPM_BIN := tests/node_modules/.bin
+
+lint-format:
+	@clang-format --dry-run -Werror $(call sources,-name '*.[ch]' -o -name '*.cc')
+
+TIDY_TARGETS := $(addprefix tidy/,$(call sources,-name '*.c' -o -name '*.cc'))
+PROGRAM_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Ipreload/include -Itests/programs \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I mpich))
+
+tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++17)
+tidy/preload/% tidy/tests/unit/preload/%: TIDY_FLAGS = $(PRELOAD_FLAGS) $(UNIT_FLAGS)
+tidy/report/% tidy/tests/unit/% tidy/tests/fuzz/%: TIDY_FLAGS = $(REPORT_FLAGS) $(UNIT_FLAGS)
+
+lint-tidy: $(TIDY_TARGETS)
+
+$(TIDY_TARGETS): tidy/%: | $(REPORT_GENERATED)
+	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
+
+lint-shell:
+	@shellcheck $(shell grep -lE '^#!.*(/| )(ba)?sh$$' $(call sources,-perm -u+x)) $(call sources,-name '*.bash')
+
+lint-python:
+	@$(PYTHON) -m flake8
+
+lint-js: tests/node_modules
+	@$(NPM_BIN)/eslint --max-warnings 0 --config tests/eslint.config.mjs .
+	@$(NPM_BIN)/tsc --project tests/tsconfig.json
+
+lint-man:
+	@mandoc -Tlint man/*
+
+.PHONY: $(LINTERS) $(TIDY_TARGETS)
