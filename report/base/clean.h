@@ -1,0 +1,9 @@
+/* The one place that makes untrusted bytes fit to show. */
+#ifndef PROF_CLEAN_H
+#define PROF_CLEAN_H
+
+/* A copy, for the caller to free, that is valid UTF-8 on one line. Stray bytes, control characters and characters that
+ * reorder text are spelt out as `\n`, `\t` or `\x1b`, so different names stay different. Clean text is unchanged. */
+char *clean_text(const char *text) __attribute__((returns_nonnull));
+
+#endif
