@@ -103,7 +103,7 @@ def compiler():
 
 
 def shapes(*arguments):
-    return Job([build(SOURCES / "shapes.cc"), *arguments])
+    return Job([build("shapes.cc"), *arguments])
 
 
 PROGRAMS = {

@@ -1,0 +1,55 @@
+/* Forks inside a dl_iterate_phdr callback, and while another thread is inside one.
+ * In the child the loader's lock is held for ever, so nothing there may ask for it. */
+#include "hazard.h"
+#include <link.h>
+
+static atomic_bool in_callback, forked;
+
+static NOINLINE void fork_and_work(void)
+{
+	pid_t child = fork();
+	if (child == 0) {
+		work(0.15);
+		_exit(7);
+	}
+	expect_exit(child, 7);
+}
+
+static int fork_here(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	(void)object, (void)size, (void)unused;
+	fork_and_work();
+	return 1;
+}
+
+static int stay_here(struct dl_phdr_info *object, size_t size, void *unused)
+{
+	(void)object, (void)size, (void)unused;
+	in_callback = 1;
+	while (!forked)
+		usleep(1000);
+	return 1;
+}
+
+static void *list_objects(void *unused)
+{
+	dl_iterate_phdr(stay_here, NULL);
+	return unused;
+}
+
+static NOINLINE void fork_beside_callback(void)
+{
+	pthread_t lister = start_thread(list_objects, NULL);
+	while (!in_callback)
+		sched_yield();
+	fork_and_work();
+	forked = 1;
+	pthread_join(lister, NULL);
+}
+
+int main(void)
+{
+	dl_iterate_phdr(fork_here, NULL);
+	fork_beside_callback();
+	return ok();
+}

@@ -1,0 +1,51 @@
+"""Programs that break other profilers behave as they do alone, and are recorded all the same."""
+import pytest
+
+from harness import LIBRARY, PROFRUN, Profile, run
+from hazards.catalog import BY_NAME, HAZARDS, Hazard, each_mode, frames
+
+ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
+OTHER_ALLOCATOR = Hazard("other_allocator.cc", {"main serve work": 0.2})
+
+
+@each_mode
+@pytest.mark.parametrize("hazard", HAZARDS, ids=BY_NAME)
+def test_program_is_undisturbed_and_recorded(hazard, exact):
+    hazard.check(exact)
+
+
+@each_mode
+def test_plugins_at_one_address_keep_their_own_names(exact):
+    profile = BY_NAME["reuses_plugin_address"].check(exact)
+    for metric in "time", "bytes":
+        folded = profile.folded(metric)
+        assert folded.inherited("use_apple", "apple") == folded.inherited("apple")
+        assert folded.inherited("use_lemon", "lemon") == folded.inherited("lemon")
+
+
+def assert_entry_points_are_counted_once(profile):
+    assert profile.folded("allocs").inherited(*frames("use_each_entry_point")) == 1000 * 5
+    assert profile.folded("bytes").inherited(*frames("use_each_entry_point")) == 1000 * (8 + 100 + 256 + 100 + 1000)
+
+
+@each_mode
+@pytest.mark.parametrize("linked", [True, False], ids=["linked", "preloaded"])
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_program_keeps_its_allocator(allocator, linked, exact):
+    if linked:
+        profile = OTHER_ALLOCATOR.check(exact, flags=[f"-l:{allocator}"])
+    else:
+        profile = OTHER_ALLOCATOR.check(exact, env={"LD_PRELOAD": f"{LIBRARY} {allocator}"})
+    if exact:
+        assert_entry_points_are_counted_once(profile)
+
+
+def test_profrun_sees_through_an_allocator_that_was_preloaded_already():
+    run(PROFRUN, "--exact", OTHER_ALLOCATOR.install(), env={"LD_PRELOAD": ALLOCATORS[0]})
+    assert_entry_points_are_counted_once(Profile("other_allocator.prof.raw"))
+
+
+@each_mode
+def test_own_malloc_leaves_time_and_an_explanation(exact):
+    profile = Hazard("defines_malloc.c", {"main compute spin": 0.3}, [], counts="none").check(exact)
+    assert "own malloc" in " ".join(profile.report().split())
