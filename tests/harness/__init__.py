@@ -5,9 +5,6 @@
 """
 from .folded import Folded
 from .paths import BUILD, LIBRARY, NODE_MODULES, PROF_REPORT, PROFRUN, PROGRAMS, ROOT
-from .processes import run, started, wait_until
-from .profiles import Profile, preload_env, profrun, record, report
-from .programs import build, hp2ps
-
-__all__ = ["BUILD", "Folded", "LIBRARY", "NODE_MODULES", "PROF_REPORT", "PROFRUN", "PROGRAMS", "Profile", "ROOT",
-           "build", "hp2ps", "preload_env", "profrun", "record", "report", "run", "started", "wait_until"]
+from .processes import max_rss, run, started, wait_until, with_settings
+from .profiles import Profile, each_mode, only_warning, preload_env, profrun, record, report
+from .programs import build, hp2ps, redis_server

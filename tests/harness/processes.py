@@ -33,6 +33,16 @@ def run(*command, status=0, input=None, timeout=HANG_SECONDS, **options):
     return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
 
 
+def with_settings(env, *command):
+    """A command that sets `env` for itself, so that a tool which runs it is left as it is."""
+    return ["env", *(f"{name}={value}" for name, value in env.items()), *command]
+
+
+def max_rss(*command, env):
+    """In bytes. Through time(1), as a process forked from this one would start with this one's figure."""
+    return 1024 * int(run("time", "-f", "%M", *with_settings(env, *command)).stderr)
+
+
 def wait_until(condition, timeout=HANG_SECONDS):
     """Polls until condition() is true, and returns what it gave."""
     deadline = time.monotonic() + timeout

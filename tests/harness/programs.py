@@ -1,6 +1,7 @@
 """Builds test programs on demand, once in a session for each set of flags."""
 import functools
 import hashlib
+import shutil
 
 from .paths import BUILD, PROGRAMS, ROOT
 from .processes import run
@@ -29,3 +30,12 @@ def hp2ps():
     """The path of GHC's hp2ps, which is fetched the first time."""
     run("make", "-C", ROOT, "build/tools/hp2ps")
     return BUILD / "tools/hp2ps"
+
+
+def redis_server():
+    """redis-tools, which starts no service, has the server under another name."""
+    link = BUILD / "tools/redis-server"
+    if not link.exists():
+        link.parent.mkdir(parents=True, exist_ok=True)
+        link.symlink_to(shutil.which("redis-check-rdb"))
+    return link
