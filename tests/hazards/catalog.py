@@ -136,5 +136,3 @@ HAZARDS = [
     Hazard("ucontext_coroutines.c", {"take_turns churn": 0.3}),
 ]
 BY_NAME = {hazard.name: hazard for hazard in HAZARDS}
-
-each_mode = pytest.mark.parametrize("exact", [False, True], ids=["default", "exact"])

@@ -1,8 +1,8 @@
 """Programs that break other profilers behave as they do alone, and are recorded all the same."""
 import pytest
 
-from harness import LIBRARY, PROFRUN, Profile, run
-from hazards.catalog import BY_NAME, HAZARDS, Hazard, each_mode, frames
+from harness import LIBRARY, PROFRUN, Profile, each_mode, run
+from hazards.catalog import BY_NAME, HAZARDS, Hazard, frames
 
 ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
 OTHER_ALLOCATOR = Hazard("other_allocator.cc", {"main serve work": 0.2})
@@ -48,4 +48,4 @@ def test_profrun_sees_through_an_allocator_that_was_preloaded_already():
 @each_mode
 def test_own_malloc_leaves_time_and_an_explanation(exact):
     profile = Hazard("defines_malloc.c", {"main compute spin": 0.3}, [], counts="none").check(exact)
-    assert "own malloc" in " ".join(profile.report().split())
+    assert "own malloc" in profile.prose()

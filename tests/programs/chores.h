@@ -1,0 +1,62 @@
+/* Known costs, for the programs that test a profile's survival and its family of processes. */
+#ifndef CHORES_H
+#define CHORES_H
+
+#include <stdlib.h>
+#include <time.h>
+
+enum { BLOCK_SIZE = 1000 };
+
+/* A function that keeps its own frame and name. */
+#if __has_attribute(noipa)
+#define CENTRE static __attribute__((noipa, unused, optimize("no-optimize-sibling-calls")))
+#else
+#define CENTRE static __attribute__((noinline, unused, disable_tail_calls))
+#endif
+
+static inline void *used(void *block)
+{
+	__asm__ volatile("" : "+r"(block) : : "memory");
+	return block;
+}
+
+static inline double thread_seconds(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+CENTRE void compute(double seconds)
+{
+	for (double end = thread_seconds() + seconds; thread_seconds() < end;)
+		for (int i = 0; i < 100000; i++)
+			used(NULL);
+}
+
+/* A list of `count` blocks. */
+CENTRE void *hold(int count)
+{
+	void *list = NULL;
+
+	while (count--) {
+		void **block = used(malloc(BLOCK_SIZE));
+
+		*block = list;
+		list = block;
+	}
+	return list;
+}
+
+CENTRE void release(void *list)
+{
+	while (list) {
+		void *next = *(void **)list;
+
+		free(list);
+		list = next;
+	}
+}
+
+#endif
