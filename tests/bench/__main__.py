@@ -2,12 +2,12 @@
 import argparse
 import dataclasses
 
-from . import overhead
+from . import overhead, reports
 from .profilers import MODES
 from .table import Table
 from .workloads import PROGRAMS
 
-PARTS = {part.__name__: part for part in overhead.PARTS}
+PARTS = {part.__name__: part for part in overhead.PARTS + reports.PARTS}
 
 
 @dataclasses.dataclass

@@ -13,7 +13,7 @@ import typing
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import started
+from harness import started, with_settings
 
 
 @dataclasses.dataclass(frozen=True)
@@ -27,8 +27,7 @@ class Job:
 
     def inside(self, *tool):
         """Run by a tool to which the job's environment does not apply."""
-        settings = [f"{name}={value}" for name, value in self.env.items()]
-        return Job([*tool, "env", *settings, *self.argv], load=self.load)
+        return Job([*tool, *with_settings(self.env, *self.argv)], load=self.load)
 
 
 class Cost(typing.NamedTuple):

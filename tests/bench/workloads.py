@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, build, run, wait_until
+from harness import BUILD, build, redis_server, run, wait_until
 
 from .measure import Job
 
@@ -88,11 +88,7 @@ def memcached():
 def redis():
     conversations = [b"".join(b"SET k%d-%d %050d\r\nZADD z%d %d m%d\r\n" % (client, i, i, i % 100, i, i)
                               for i in range(60000)) + b"QUIT\r\n" for client in range(4)]
-    server = INPUTS / "redis-server"  # the package without a service has the server under this other name
-    if not server.exists():
-        INPUTS.mkdir(parents=True, exist_ok=True)
-        server.symlink_to(shutil.which("redis-check-rdb"))
-    return Job([server, "--port", 0, "--unixsocket", "socket", "--save", ""],
+    return Job([redis_server(), "--port", 0, "--unixsocket", "socket", "--save", ""],
                load=clients(conversations, b"SHUTDOWN NOSAVE\r\n"))
 
 
