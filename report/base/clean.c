@@ -1,8 +1,10 @@
 #include "base/clean.h"
 
+#include <ctype.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -37,13 +39,16 @@ static size_t shown_length(const unsigned char *at)
 	return code >= least_code[length] && is_shown(code) ? length : 0;
 }
 
-char *clean_text(const char *text)
+/* Characters in `special` get a backslash. */
+static char *spell_out(const char *text, const char *special)
 {
 	char *clean = xmalloc(strlen(text) * strlen("\\xff") + 1), *out = clean;
 
 	for (const unsigned char *at = (const unsigned char *)text; *at;) {
 		size_t length = shown_length(at);
 
+		if (strchr(special, *at))
+			*out++ = '\\';
 		if (length)
 			out = mempcpy(out, at, length);
 		else if (*at == '\n' || *at == '\t')
@@ -54,4 +59,31 @@ char *clean_text(const char *text)
 	}
 	*out = '\0';
 	return xreallocarray(clean, out - clean + 1, 1);
+}
+
+char *clean_text(const char *text)
+{
+	return spell_out(text, "");
+}
+
+static bool is_plain_word(const char *word)
+{
+	for (const unsigned char *at = (const unsigned char *)word; *at; at++)
+		if (*at < 0x80 && !isalnum(*at) && !strchr("%+,-./:=@_", *at))
+			return false;
+	return *word;
+}
+
+char *clean_shell_word(const char *word)
+{
+	char *escaped = spell_out(word, "\\'"), *quoted;
+	char *clean = clean_text(word);
+
+	if (strcmp(clean, word) != 0 || strchr(word, '\''))
+		quoted = xasprintf("$'%s'", escaped);
+	else
+		quoted = is_plain_word(word) ? xstrdup(word) : xasprintf("'%s'", word);
+	free(clean);
+	free(escaped);
+	return quoted;
 }

@@ -6,4 +6,7 @@
  * reorder text are spelt out as `\n`, `\t` or `\x1b`, so different names stay different. Clean text is unchanged. */
 char *clean_text(const char *text) __attribute__((returns_nonnull));
 
+/* The same for one word of a command: a shell reads it back as the very bytes. Plain words get no quotes. */
+char *clean_shell_word(const char *word) __attribute__((returns_nonnull));
+
 #endif

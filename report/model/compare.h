@@ -40,8 +40,16 @@ void comparison_destroy(struct comparison *comparison);
  * frame. `after` and `before` have the same nodes, in order of the costs after. */
 struct tree_pair {
 	struct tree *before, *after;
+
+	/* By node, for its own cost; NULL for a metric that is exact or was not wanted. The root of a sum of these is
+	 * the noise in that sum of costs. The two trees own them. */
+	double *noise_squared[METRIC_CHOICES];
 };
 
 struct tree_pair comparison_trees(const struct comparison *comparison, uint32_t metrics); /* destroy both */
+
+/* The change between two sums of samples, given their variances: for the whole of a metric, run_variance. */
+struct change change_between(const struct profile *before, const struct profile *after, enum metric metric,
+			     const uint64_t costs[2], const double variances[2]);
 
 #endif

@@ -12,7 +12,8 @@ struct flat_row {
 	const char *file;	 /* the centre's, or the line's in FLAT_LINES; may be NULL */
 	uint32_t line;
 	uint64_t own[METRIC_COUNT], inherited[METRIC_COUNT];
-	uint64_t own_error[METRIC_CHOICES], inherited_error[METRIC_CHOICES]; /* half the 95% interval; 0 if exact */
+	uint64_t own_error[METRIC_CHOICES], inherited_error[METRIC_CHOICES];	/* half the 95% interval; 0 if exact */
+	float own_variance[METRIC_CHOICES], inherited_variance[METRIC_CHOICES]; /* the model's own */
 };
 
 /* Rows that have some cost, by falling own and then inherited cost in the query's metric. With query.all, the built-in

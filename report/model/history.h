@@ -1,7 +1,7 @@
 /* The live heap over time, or the mapped memory if that is the query's metric. Needs query.with_history.
  *
  * The moments are profile.moments: a process's censuses and its end, or a common grid for several processes or very
- * many censuses. The true peak may fall between two of them: see run.peak_time_ns and METRIC_PEAK. */
+ * many censuses. One process's true peak is a moment too, even if it fell between two censuses. */
 #ifndef PROF_HISTORY_H
 #define PROF_HISTORY_H
 

@@ -116,6 +116,7 @@ struct profile {
 	uint64_t live_from_ns, live_ns;	 /* the censuses that METRIC_LIVE really comes from */
 
 	VEC(struct moment) moments; /* in order, and never empty with query.with_history; else empty */
+	size_t peak_moment;	    /* the true peak, for one process; else the moment with the largest heap */
 	VEC(struct mark) marks;	    /* in order */
 	VEC(struct tick) ticks;	    /* in order */
 
@@ -129,6 +130,10 @@ struct profile {
 	double run_variance[METRIC_CHOICES];
 	struct history *history;
 	VEC(struct holding) holdings;
+	uint32_t recorded; /* METRIC_BITs of the columns that have been allocated */
+	uint64_t *zeros;   /* the column of every other metric */
+	bool own_malloc, asked_for_retainers;
+	struct arena arena;
 };
 
 /* Reads the files, each with its FILE.d/. The symbolizer and the query's patterns must outlive the profile; one

@@ -20,6 +20,10 @@ struct tree_options {
 	 * every wanted metric is left out, and its cost stays in its parent's `own`. */
 	double least_share;
 
+	/* For TREE_CALLERS, or NULL: only stacks through a centre that matches this pattern, from its outermost frame.
+	 */
+	const char *callers_of;
+
 	/* If not NULL, costs by sample that stand in for the query's metric: see history_costs(). */
 	const uint64_t *costs;
 };
@@ -38,6 +42,7 @@ struct tree {
 	size_t count;
 	uint32_t max_depth;
 	uint64_t *own[METRIC_COUNT], *total[METRIC_COUNT]; /* by node; NULL for a metric that was not wanted */
+	double *own_variance[METRIC_CHOICES];		   /* the model's own */
 };
 
 struct tree *tree_build(const struct profile *profile, const struct tree_options *options);

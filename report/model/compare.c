@@ -1,0 +1,254 @@
+#include "model/compare.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "base/alloc.h"
+#include "model/draft.h"
+#include "model/flat.h"
+#include "model/internal.h"
+
+/* A table has many rows, and a build must not fail by chance, so a change has to stand out by this much. */
+static const double sigmas = 3;
+
+enum { BEFORE, AFTER };
+
+/* Counted events are sampled by bytes, with known totals. Time has no such total: two runs differ by a tick or so. */
+static double noise_squared(const struct profile *profile, enum metric metric, double variance)
+{
+	return sigmas * sigmas * (metric == METRIC_TIME ? variance : scaled_variance(profile, metric, variance));
+}
+
+/* What one profile did not sample at all could have been as large as a sample or so. */
+static double unseen_variance(const struct profile *profile, enum metric metric, uint64_t cost)
+{
+	double total = (double)profile->total[metric] + (double)profile->left_out[metric];
+
+	return total > 0 ? profile->run_variance[metric] * fmin((double)cost / total, 0.5) : 0;
+}
+
+struct change change_between(const struct profile *before, const struct profile *after, enum metric metric,
+			     const uint64_t costs[2], const double variances[2])
+{
+	double of_before = costs[BEFORE] ? variances[BEFORE] : unseen_variance(before, metric, costs[AFTER]);
+	double of_after = costs[AFTER] ? variances[AFTER] : unseen_variance(after, metric, costs[BEFORE]);
+	double noise = sqrt(noise_squared(before, metric, of_before) + noise_squared(after, metric, of_after));
+
+	/* Time that no tick saw has no variance, yet differs from run to run. */
+	if (metric == METRIC_TIME)
+		noise = fmax(noise, sigmas * (double)larger(before->run.tick_ns, after->run.tick_ns));
+	return (struct change){ costs[BEFORE], costs[AFTER], whole(noise) };
+}
+
+/* The costs of one name in both profiles. */
+struct pair {
+	struct centre_change row;
+	double own_variance[METRIC_CHOICES][2], inherited_variance[METRIC_CHOICES][2];
+	uint32_t number; /* before sorting */
+};
+
+struct matcher {
+	struct interner names;
+	VEC(struct pair) pairs;
+};
+
+static size_t count_executables(const struct profile *profile)
+{
+	size_t count = 0;
+
+	vec_each(module, &profile->modules)
+		count += module->executable;
+	return count;
+}
+
+/* A library is known by its name without its version, and the only executable by being that. */
+static char *identity_of(const struct profile *profile, const struct centre *centre, bool one_executable)
+{
+	const struct module *module = centre_module(profile, centre);
+	const char *suffix = strstr(module->name, ".so."), *name = centre->full_name;
+	int length = (int)(suffix ? (size_t)(suffix - module->name) : strlen(module->name));
+
+	if (centre->unnamed && strrchr(name, '+'))
+		name = strrchr(name, '+');
+	/* An offset names the same function only in the same build. */
+	return xasprintf("%d %.*s\n%s\n%s\n%s", centre->kind, module->executable && one_executable ? 0 : length,
+			 module->name, name, centre->unnamed ? module->build_id : "",
+			 centre->file && !strchr(name, '(') && strcmp(centre->name, name) != 0 &&
+					 strchr(centre->name, '(')
+				 ? basename(centre->file)
+				 : "");
+}
+
+static void add_row(struct pair *pair, const struct flat_row *row, int side)
+{
+	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
+		struct change *own = &pair->row.own[metric], *inherited = &pair->row.inherited[metric];
+
+		*(side == AFTER ? &own->after : &own->before) += row->own[metric];
+		*(side == AFTER ? &inherited->after : &inherited->before) += row->inherited[metric];
+		pair->own_variance[metric][side] += row->own_variance[metric];
+		pair->inherited_variance[metric][side] += row->inherited_variance[metric];
+	}
+}
+
+static uint32_t *add_profile(struct matcher *matcher, const struct profile *profile, int side, bool one_executable)
+{
+	struct flat *flat = flat_build(profile, FLAT_CENTRES);
+	uint32_t *numbers = xcalloc(profile->centres.count, sizeof(*numbers));
+	const struct flat_row root = { .centre = ROOT };
+
+	memset(numbers, 0xff, profile->centres.count * sizeof(*numbers));
+	/* MAIN comes first, so that it has a row even in an empty profile. */
+	for (size_t i = 0; i <= flat->rows.count; i++) {
+		const struct flat_row *row = i ? &flat->rows.items[i - 1] : &root;
+		const struct centre *centre = &profile->centres.items[row->centre];
+		char *identity = identity_of(profile, centre, one_executable);
+		uint32_t number = numbers[row->centre] = intern_id(&matcher->names, identity);
+
+		vec_extend(&matcher->pairs, number + 1);
+		matcher->pairs.items[number].number = number;
+		matcher->pairs.items[number].row.centre = centre;
+		matcher->pairs.items[number].row.module = centre_module(profile, centre)->name;
+		add_row(&matcher->pairs.items[number], row, side);
+		free(identity);
+	}
+	flat_destroy(flat);
+	return numbers;
+}
+
+static void judge(const struct comparison *comparison, enum metric metric, struct change *change,
+		  const double variances[2])
+{
+	*change = change_between(comparison->before, comparison->after, metric,
+				 (uint64_t[]){ change->before, change->after }, variances);
+}
+
+static int compare_pairs(const void *left, const void *right, void *context)
+{
+	const struct pair *a = left, *b = right;
+	enum metric metric = *(enum metric *)context;
+	struct change of_a = a->row.own[metric], of_b = b->row.own[metric];
+
+	if (change_is_real(of_a) != change_is_real(of_b))
+		return change_is_real(of_a) ? -1 : 1;
+	if (change_size(of_a) != change_size(of_b))
+		return COMPARE(change_size(of_b), change_size(of_a));
+	return COMPARE(a->number, b->number);
+}
+
+static void renumber(uint32_t *numbers, size_t count, const uint32_t *places)
+{
+	for (size_t i = 0; i < count; i++)
+		if (numbers[i] != NONE)
+			numbers[i] = places[numbers[i]];
+}
+
+static void order_rows(struct comparison *comparison, struct matcher *matcher)
+{
+	enum metric order = comparison->after->query.metric;
+	uint32_t *places = xcalloc(matcher->pairs.count, sizeof(*places));
+
+	vec_each(pair, &matcher->pairs) {
+		for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
+			judge(comparison, metric, &pair->row.own[metric], pair->own_variance[metric]);
+			judge(comparison, metric, &pair->row.inherited[metric], pair->inherited_variance[metric]);
+		}
+	}
+	qsort_r(matcher->pairs.items, matcher->pairs.count, sizeof(struct pair), compare_pairs, &order);
+	vec_each(pair, &matcher->pairs) {
+		places[pair->number] = comparison->rows.count;
+		vec_push(&comparison->rows, pair->row);
+	}
+	renumber(comparison->before_rows, comparison->before->centres.count, places);
+	renumber(comparison->after_rows, comparison->after->centres.count, places);
+	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
+		comparison->total[metric] = comparison->rows.items[places[ROOT]].inherited[metric];
+		comparison->total[metric].before = comparison->before->total[metric];
+		comparison->total[metric].after = comparison->after->total[metric];
+	}
+	free(places);
+}
+
+struct comparison *comparison_build(const struct profile *before, const struct profile *after)
+{
+	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
+	bool one_executable = count_executables(before) <= 1 && count_executables(after) <= 1;
+	struct matcher matcher = { 0 };
+
+	comparison->before = before;
+	comparison->after = after;
+	comparison->before_rows = add_profile(&matcher, before, BEFORE, one_executable);
+	comparison->after_rows = add_profile(&matcher, after, AFTER, one_executable);
+	order_rows(comparison, &matcher);
+	interner_free(&matcher.names);
+	vec_free(&matcher.pairs);
+	return comparison;
+}
+
+void comparison_destroy(struct comparison *comparison)
+{
+	if (!comparison)
+		return;
+	vec_free(&comparison->rows);
+	free(comparison->before_rows);
+	free(comparison->after_rows);
+	free(comparison);
+}
+
+static uint32_t *add_stacks(struct draft *draft, const struct profile *profile, const uint32_t *rows, uint32_t metrics)
+{
+	bool *needed = xcalloc(profile->stacks.count, sizeof(*needed));
+
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+		for (size_t i = 0; metrics & profile->recorded & METRIC_BIT(metric) && i < profile->samples.count; i++)
+			needed[profile->samples.items[i].stack] |= profile->cost[metric][i] > 0;
+
+	uint32_t *nodes = draft_add_stacks(draft, profile, needed, (struct draft_rules){ .centres = rows });
+
+	free(needed);
+	return nodes;
+}
+
+static void add_costs(struct tree *tree, size_t count, const struct profile *profile, const uint32_t *nodes,
+		      enum metric metric, double **noise)
+{
+	const float *variance = metric < METRIC_CHOICES ? profile->variance[metric] : NULL;
+
+	tree->own[metric] = xcalloc(count, sizeof(uint64_t));
+	if (variance && !noise[metric])
+		noise[metric] = xcalloc(count, sizeof(double));
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		uint32_t node = nodes[profile->samples.items[i].stack];
+
+		tree->own[metric][node] += profile->cost[metric][i];
+		if (variance && profile->cost[metric][i])
+			noise[metric][node] += sigmas * sigmas * variance[i];
+	}
+}
+
+struct tree_pair comparison_trees(const struct comparison *comparison, uint32_t metrics)
+{
+	struct tree_pair pair = { .before = xcalloc(1, sizeof(struct tree)), .after = xcalloc(1, sizeof(struct tree)) };
+	struct draft draft = draft_start();
+
+	metrics |= METRIC_BIT(comparison->after->query.metric);
+	draft.nodes.items[ROOT].centre = comparison->after_rows[ROOT];
+
+	uint32_t *before_nodes = add_stacks(&draft, comparison->before, comparison->before_rows, metrics);
+	uint32_t *after_nodes = add_stacks(&draft, comparison->after, comparison->after_rows, metrics);
+
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+		if (!(metrics & METRIC_BIT(metric)))
+			continue;
+		add_costs(pair.before, draft.nodes.count, comparison->before, before_nodes, metric,
+			  pair.after->own_variance);
+		add_costs(pair.after, draft.nodes.count, comparison->after, after_nodes, metric,
+			  pair.after->own_variance);
+	}
+	draft_finish(&draft, (struct tree *[]){ pair.after, pair.before }, 2, comparison->after->query.metric);
+	memcpy(pair.noise_squared, pair.after->own_variance, sizeof(pair.noise_squared));
+	draft_free(&draft);
+	free(before_nodes);
+	free(after_nodes);
+	return pair;
+}

@@ -1,0 +1,77 @@
+/* What the model's files share about a profile, and writers need not know. */
+#ifndef PROF_INTERNAL_H
+#define PROF_INTERNAL_H
+
+#include "model/profile.h"
+
+/* A step in one sample's live bytes. Steps of sampled rows are as recorded, and count `scale` times. */
+struct step {
+	uint32_t sample;
+	uint16_t moment;
+	bool sampled;
+	int64_t bytes;
+};
+
+struct history {
+	VEC(struct step) steps; /* in no order */
+	double *scale;		/* by moment */
+	bool has_true_peak;	/* profile.peak_moment is no census: its values are METRIC_PEAK */
+};
+
+/* Blocks of one sample, held through `parent`; or a root. A parent comes first. */
+struct holding {
+	uint32_t parent;
+	uint32_t root;	 /* the holding at the top */
+	uint32_t sample; /* NONE for a root, and for blocks that a filter left out */
+	bool lost;
+	const char *label; /* of a root */
+	uint64_t bytes, blocks;
+};
+
+/* Each returns a clean text that lives as long as the profile. */
+const char *profile_text(struct profile *profile, const char *text);
+const char *profile_format(struct profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+#define profile_warn(profile, ...) vec_push(&(profile)->warnings, profile_format(profile, __VA_ARGS__))
+#define profile_note(profile, ...) vec_push(&(profile)->notes, profile_format(profile, __VA_ARGS__))
+
+static inline bool profile_has(const struct profile *profile, enum metric metric)
+{
+	return profile->recorded & METRIC_BIT(metric);
+}
+
+/* The stack that a sample's own cost is charged to in flat tables. */
+static inline uint32_t sample_owner(const struct sample *sample, enum metric metric)
+{
+	return metric_specs[metric].of_allocation ? sample->site : sample->stack;
+}
+
+/* The variance of a cost once the metric has been scaled to its known total, from that of its samples. */
+double scaled_variance(const struct profile *profile, enum metric metric, double variance);
+
+/* Half the width of the 95% interval. */
+uint64_t error_bound(const struct profile *profile, enum metric metric, double variance);
+
+/* The nearest whole number that a cost can hold. */
+static inline uint64_t whole(double value)
+{
+	return value > 0x1p62 ? 1ULL << 62 : value > 0 ? (uint64_t)(value + 0.5) : 0;
+}
+
+/* Subtraction that stops at zero. */
+static inline uint64_t less(uint64_t value, uint64_t part)
+{
+	return value > part ? value - part : 0;
+}
+
+static inline uint64_t larger(uint64_t a, uint64_t b)
+{
+	return a > b ? a : b;
+}
+
+static inline uint64_t smaller(uint64_t a, uint64_t b)
+{
+	return a < b ? a : b;
+}
+
+#endif

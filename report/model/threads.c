@@ -1,0 +1,112 @@
+/* The table of threads: labels them, selects them, and sums them by name. */
+#include <stdio.h>
+
+#include "base/alloc.h"
+#include "model/load.h"
+
+/* The start routine's name, or NULL. */
+static const char *routine_of(struct merge *merge, const struct raw_thread *thread)
+{
+	uint64_t word = merge->recording.nodes.items[thread->node].frame;
+
+	if (raw_frame_tag(word) != RAW_TAG_THREAD || !raw_frame_value(word))
+		return NULL;
+	return binary_resolve(centres_binary(merge, word), raw_frame_value(word)).frames[0].function->base_name;
+}
+
+/* A thread inherits its creator's name, so most programs' threads all have the same one. */
+static const char *label_thread(struct merge *merge, struct map *namesakes, const char *name, const char *routine)
+{
+	uint32_t number = map_intern(namesakes, (uintptr_t)name, 0) + 1;
+
+	map_set(namesakes, (uintptr_t)name, number);
+	if (number == 1)
+		return name;
+	if (!routine)
+		return profile_format(merge->profile, "%s #%u", name, number);
+	return profile_format(merge->profile, "%s #%u (%s)", name, number, routine);
+}
+
+static void add_to(struct thread *sum, const struct thread *thread)
+{
+	sum->count += thread->count;
+	sum->start_ns = smaller(sum->start_ns, thread->start_ns);
+	sum->end_ns = larger(sum->end_ns, thread->end_ns);
+	sum->cpu_ns += thread->cpu_ns;
+	sum->bytes += thread->bytes;
+	sum->allocations += thread->allocations;
+	sum->wait_ns += thread->wait_ns;
+}
+
+static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const struct raw_thread *raw)
+{
+	const struct source *source = merge->source;
+	struct run *run = &merge->profile->run;
+	const char *name = profile_text(merge->profile, *raw->name ? raw->name : source->program);
+	const char *routine = routine_of(merge, raw);
+	const char *label = label_thread(merge, namesakes, name, routine);
+	char tid[sizeof("4294967295")];
+
+	snprintf(tid, sizeof(tid), "%u", raw->tid);
+
+	const char *names[] = { name, label, routine, tid, raw->tid == source->pid ? "main" : NULL };
+
+	if (!filters_keep(merge->loader, FILTER_THREADS, names, COUNT_OF(names)))
+		return NONE;
+
+	struct thread thread = {
+		.name = name,
+		.label = label,
+		.pid = source->pid,
+		.tid = raw->tid,
+		.count = raw->threads,
+		.start_ns = source->start_ns + raw->start_ns,
+		.end_ns = raw->end_ns ? source->start_ns + raw->end_ns : source->end_ns,
+		.cpu_ns = raw->cpu_ns,
+		.bytes = raw->bytes,
+		.allocations = raw->allocations,
+	};
+	uint32_t index = map_intern(&merge->loader->threads, (uintptr_t)label, run->threads.count);
+
+	if (index == run->threads.count)
+		vec_push(&run->threads, thread);
+	else
+		add_to(&run->threads.items[index], &thread);
+	return index;
+}
+
+void threads_merge(struct merge *merge)
+{
+	struct map namesakes = { 0 };
+
+	merge->threads = xcalloc(merge->recording.threads.count, sizeof(*merge->threads));
+	for (size_t i = 0; i < merge->recording.threads.count; i++)
+		merge->threads[i] = merge_thread(merge, &namesakes, &merge->recording.threads.items[i]);
+	map_free(&namesakes);
+}
+
+static int compare_threads(const void *left, const void *right)
+{
+	const struct thread *a = left, *b = right;
+
+	return a->cpu_ns != b->cpu_ns ? COMPARE(b->cpu_ns, a->cpu_ns) : COMPARE(a->start_ns, b->start_ns);
+}
+
+void threads_finish(struct loader *loader)
+{
+	struct run *run = &loader->profile->run;
+	struct map by_name = { 0 };
+
+	vec_each(thread, &run->threads) {
+		uint32_t index = map_intern(&by_name, (uintptr_t)thread->name, run->thread_names.count);
+
+		if (index < run->thread_names.count) {
+			add_to(&run->thread_names.items[index], thread);
+			continue;
+		}
+		vec_push(&run->thread_names, *thread);
+		vec_last(&run->thread_names)->label = thread->name;
+	}
+	vec_sort(&run->thread_names, compare_threads);
+	map_free(&by_name);
+}

@@ -1,0 +1,31 @@
+/* One profile on disk: opening it, and its header. A profile is untrusted, and may be growing. It is read with pread,
+ * because touching a hole in a mapping can raise SIGBUS. */
+#ifndef PROF_INPUT_H
+#define PROF_INPUT_H
+
+#include <stddef.h>
+#include <sys/types.h>
+
+#include "base/error.h"
+#include "shared/layout.h"
+
+struct input {
+	const char *path;
+	int fd;
+	dev_t device;
+	ino_t inode;
+	bool running; /* its process is still writing it */
+	struct raw_header header;
+};
+
+/* Fails, naming the file and the cause, unless it has a whole header of our version. Keeps `path`. */
+bool input_open(struct input *in, const char *path, struct error *err);
+void input_close(struct input *in);
+
+/* Returns how many bytes there were; the rest of the buffer is left alone. */
+size_t input_read(const struct input *in, uint64_t offset, void *buffer, size_t size);
+
+uint64_t input_size(const struct input *in); /* of the file, now */
+uint64_t input_end(const struct input *in);  /* of its last chunk, now, as the header has it */
+
+#endif
