@@ -38,6 +38,6 @@ struct format {
 
 extern const struct format formats[]; /* the first is the default; ends with a NULL name */
 
-report_writer folded_write, hp_write;
+report_writer folded_write, hp_write, stats_json_write;
 
 #endif

@@ -1,0 +1,113 @@
+#include "cli/output.h"
+
+#include "base/alloc.h"
+#include "shared/layout.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static bool holds_profile(const char *path)
+{
+	char magic[sizeof(RAW_MAGIC)] = "";
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		return false;
+
+	bool found = read(fd, magic, sizeof(magic) - 1) > 0 && !strcmp(magic, RAW_MAGIC);
+
+	close(fd);
+	return found;
+}
+
+bool output_allowed(const char *path, struct error *err)
+{
+	struct stat file = { 0 };
+
+	if (!path)
+		return true;
+	if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+		return error_set(err, "%s is a directory; -o takes the name of a file", path);
+	if (S_ISREG(file.st_mode) && holds_profile(path))
+		return error_set(err, "%s is a profile, and -o would destroy it; give the report another name", path);
+	if (fnmatch("*" RAW_SUFFIX, path, 0) == 0)
+		return error_set(err, "%s is named like a profile; -o takes the name of the report to write", path);
+	return true;
+}
+
+static bool is_standard_output(const struct stat *file)
+{
+	struct stat standard;
+
+	return fstat(STDOUT_FILENO, &standard) == 0 && standard.st_dev == file->st_dev &&
+	       standard.st_ino == file->st_ino;
+}
+
+static mode_t mode_of_new_files(void)
+{
+	mode_t mask = umask(0);
+
+	umask(mask);
+	return 0666 & ~mask;
+}
+
+static FILE *open_draft(struct output *output, const char *path, mode_t mode)
+{
+	output->target = realpath(path, NULL);
+	if (!output->target)
+		output->target = xstrdup(path);
+
+	int folder = (int)(basename(output->target) - output->target);
+
+	output->draft = xasprintf("%.*s.prof-report.XXXXXX", folder, output->target);
+
+	int fd = mkostemp(output->draft, O_CLOEXEC);
+
+	if (fd < 0)
+		return NULL;
+	fchmod(fd, mode);
+	return fdopen(fd, "w");
+}
+
+bool output_open(struct output *output, const char *path, struct error *err)
+{
+	struct stat file;
+
+	*output = (struct output){ .stream = stdout, .name = "standard output" };
+	if (!path || !strcmp(path, "-"))
+		return true;
+	output->name = path;
+	if (stat(path, &file) != 0)
+		output->stream = open_draft(output, path, mode_of_new_files());
+	else if (is_standard_output(&file))
+		return true;
+	else if (!S_ISREG(file.st_mode))
+		output->stream = fopen(path, "we");
+	else
+		output->stream = access(path, W_OK) == 0 ? open_draft(output, path, file.st_mode & 0777) : NULL;
+	if (output->stream)
+		return true;
+	error_set(err, "cannot write %s: %s", path, strerror(errno));
+	free(output->target);
+	free(output->draft);
+	return false;
+}
+
+bool output_close(struct output *output, bool keep, struct error *err)
+{
+	bool written = !ferror(output->stream);
+
+	written &= (output->stream == stdout ? fflush(stdout) : fclose(output->stream)) == 0;
+	if (keep && (!written || (output->draft && rename(output->draft, output->target) != 0)))
+		keep = error_set(err, "cannot write %s: %s", output->name, strerror(errno));
+	if (!keep && output->draft)
+		unlink(output->draft);
+	free(output->target);
+	free(output->draft);
+	return keep;
+}

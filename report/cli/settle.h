@@ -1,0 +1,12 @@
+/* How options bear on each other: refuses those that cannot apply together, and fills in what they leave open. */
+#ifndef PROF_SETTLE_H
+#define PROF_SETTLE_H
+
+#include "cli/request.h"
+
+bool settle_request(struct request *request, struct error *err);
+
+/* What only the loaded profile can decide: whether --from and --to cut time, and whether it has what was asked for. */
+bool settle_profile(const struct request *request, struct profile *profile, struct error *err);
+
+#endif

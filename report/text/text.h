@@ -1,0 +1,18 @@
+/* Reports for people. They fit report.width, which must not be 0; SIZE_MAX cuts nothing. */
+#ifndef PROF_TEXT_H
+#define PROF_TEXT_H
+
+#include "model/condition.h"
+#include "model/report.h"
+
+report_writer text_write, stats_write;
+
+extern const char *const stats_phase_names[PHASE_COUNT];
+
+/* A few lines on a run. `command`, which ends with NULL, is the one that shows more. */
+void summary_write(FILE *out, const struct report *report, const char *const *command);
+
+/* One line on a condition that holds, or that would but for the noise. */
+void verdict_write(FILE *out, const struct condition *condition, const struct verdict *verdict);
+
+#endif
