@@ -66,8 +66,6 @@ static bool write_report(const struct request *request, struct report report, st
 		return false;
 	if (format->traits & TAKES_VIEWS || format->write == stats_write)
 		report.width = text_width(request, output.stream);
-	if (format->traits & IS_BINARY && isatty(fileno(output.stream)))
-		return output_close(&output, error_set(err, "%s is binary: write it with -o FILE", format->name), err);
 	return output_close(&output, format->write(output.stream, &report, err), err);
 }
 
@@ -95,7 +93,7 @@ static enum status make_report(const struct loader *loader, struct error *err)
 	struct report report = request->report;
 	enum status status = STATUS_BAD_INPUT;
 
-	if (!output_allowed(request->output, err))
+	if (!output_allowed(request->output, request->format->traits & IS_BINARY, err))
 		return STATUS_USAGE;
 	if (request->bases.count) {
 		report.base = base = load(loader, &request->bases, err);

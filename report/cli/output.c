@@ -25,11 +25,35 @@ static bool holds_profile(const char *path)
 	return found;
 }
 
-bool output_allowed(const char *path, struct error *err)
+static bool names_standard_output(const char *path)
+{
+	return !path || !strcmp(path, "-");
+}
+
+static bool is_terminal(const char *path)
+{
+	struct stat file;
+
+	if (names_standard_output(path))
+		return isatty(STDOUT_FILENO);
+	if (stat(path, &file) != 0 || !S_ISCHR(file.st_mode))
+		return false;
+
+	int fd = open(path, O_WRONLY | O_NOCTTY | O_NONBLOCK | O_CLOEXEC);
+	bool terminal = fd >= 0 && isatty(fd);
+
+	if (fd >= 0)
+		close(fd);
+	return terminal;
+}
+
+bool output_allowed(const char *path, bool binary, struct error *err)
 {
 	struct stat file = { 0 };
 
-	if (!path)
+	if (binary && is_terminal(path))
+		return error_set(err, "this format is binary, and would garble the terminal: write it with -o FILE");
+	if (names_standard_output(path))
 		return true;
 	if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
 		return error_set(err, "%s is a directory; -o takes the name of a file", path);
@@ -79,7 +103,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
 	struct stat file;
 
 	*output = (struct output){ .stream = stdout, .name = "standard output" };
-	if (!path || !strcmp(path, "-"))
+	if (names_standard_output(path))
 		return true;
 	output->name = path;
 	if (stat(path, &file) != 0)

@@ -13,8 +13,8 @@ struct output {
 	char *draft;
 };
 
-/* Whether -o may have this path. It is cheap, so ask before the work is done. */
-bool output_allowed(const char *path, struct error *err);
+/* Whether a report may go there. It is cheap, so ask before the work is done. */
+bool output_allowed(const char *path, bool binary, struct error *err);
 
 /* NULL and `-` are the standard output. */
 bool output_open(struct output *output, const char *path, struct error *err);

@@ -1,0 +1,121 @@
+"""Every --by, as a table, as folded bands and over time, on heaps whose true values are known."""
+import re
+
+import pytest
+from harness import build, each_mode, record
+from pytest import approx
+from text_tables import number, outline, prose, row, rows, tables, total
+
+MB = 1_000_000
+
+
+def scene(name, exact, **settings):
+    return record(build("heap_shapes.cc"), name, exact=exact, seed=1, **settings)
+
+
+def near(value, exact):
+    """Tables have three digits. A sampled band of 10 MB and a fifth of the heap is promised within 15%."""
+    return approx(value, rel=0.01 if exact else 0.15)
+
+
+def hp_samples(text):
+    """(time, {label: bytes}) for each sample."""
+    return [(float(time), {label: int(value) for label, value in map(str.split, body.splitlines())})
+            for time, body in re.findall(r"BEGIN_SAMPLE (.*)\n((?:.*\t.*\n)*)END_SAMPLE", text)]
+
+
+@each_mode
+@pytest.mark.parametrize("name, by, bands", [
+    ("types", "type", {"Circle": 30 * MB, "Square": 20 * MB}),
+    ("types", "module", {"heap_shapes": 50 * MB}),
+    ("types", "stack", {"make_shape/types/main": 50 * MB}),
+    ("kinds", "kind", {"new": 20 * MB, "new[]": 30 * MB, "realloc": 25 * MB}),
+    ("kinds", "size", {"1-2 KiB": 20 * MB, "2-4 KiB": 30 * MB, "8-16 KiB": 25 * MB}),
+    ("threads", "thread", {"large": 30 * MB, "small": 10 * MB}),
+    ("growth", "site", {"load_once": 20 * MB, "fill_cache": 15 * MB}),
+])
+def test_live_heap_by(name, by, bands, exact):
+    profile = scene(name, exact)
+    table = rows(profile.report("--metric=live", f"--by={by}"), by.upper())
+    folded = profile.folded("live", f"--by={by}").stacks
+    last = hp_samples(profile.report("--format=hp", f"--by={by}"))[-1][1]
+    for band, size in bands.items():
+        pattern = re.compile(r"(\(\d+\))?" + "[ _]".join(map(re.escape, band.split())) + "($|[ _/])")
+        assert sum(number(rest[0]) for label, rest in table.items() if pattern.match(label)) == near(size, exact), table
+        assert sum(cost for label, cost in last.items() if pattern.match(label)) == near(size, exact)
+        if by != "stack":
+            assert sum(cost for (label,), cost in folded.items() if pattern.match(label)) == near(size, exact)
+
+
+@each_mode
+def test_filters_combine_with_a_breakdown(exact):
+    profile = scene("types", exact)
+    assert set(rows(profile.report("--by=type", "--focus=make_shape"), "TYPE")) >= {"Circle", "Square"}
+    assert "Circle" not in profile.report("--by=type", "--ignore=make_shape")
+
+
+@each_mode
+def test_peak_between_two_censuses(exact):
+    text = scene("growth", exact).report("--metric=peak")
+    flat = rows(text, "COST CENTRE")
+    assert total(text, "peak heap") == approx(85 * MB, rel=0.002 if exact else 0.1)
+    assert number(flat["make_spike"][2]) == near(50 * MB, exact) and number(flat["load_once"][2]) == near(20 * MB, exact)
+
+
+@each_mode
+def test_one_moment_and_growth(exact):
+    profile = scene("growth", exact)
+    loaded = re.search(r"^MARK (.*)", profile.report("--format=hp"), re.M)[1]
+    then = rows(profile.report(f"--at={loaded}"), "COST CENTRE")
+    assert number(then["load_once"][2]) == near(20 * MB, exact) and "fill_cache" not in then
+    ranked = rows(profile.report("--growth", "--by=site"), "SITE")
+    assert next(iter(ranked)).startswith("fill_cache")
+    assert number(row(ranked, "fill_cache")[4]) > 2 * number(row(ranked, "load_once")[4])
+    since = rows(profile.report(f"--from={loaded}"), "STACK")
+    assert number(row(since, "fill_cache")[2]) == near(15 * MB, exact)
+    assert not any(name.startswith("load_once") for name in since)
+
+
+def test_timeline_cuts_time():
+    profile = scene("growth", False, timeline=True)
+    loaded = re.search(r"^MARK (.*)", profile.report("--format=hp"), re.M)[1]
+    text = profile.report(f"--from={loaded}")
+    assert total(text, "total time") == approx(0.66, rel=0.15)
+    assert "%alloc" not in text and row(rows(text, "STACK"), "fill_cache")
+
+
+@each_mode
+def test_ages_and_the_sites_worth_fixing(exact):
+    text = scene("ages", exact).report("--by=age")
+    ages, stacks = rows(text, "AGE"), rows(text, "STACK")
+    assert number(ages["old"][0]) == near(20 * MB, exact) and number(row(ages, "never")[0]) == near(12 * MB, exact)
+    assert number(row(stacks, "make_temporaries")[1]) > 99 and number(row(stacks, "hold/live_long")[3]) > 99
+    assert number(row(rows(text.split("many temporaries")[1], "SITE"), "make_temporaries")[0]) == near(40000, exact)
+    assert row(rows(text.split("small steps")[1], "SITE"), "append_bytes")
+
+
+def test_retainers_and_lost_blocks():
+    profile = scene("retainers", True, retainers=True)
+    text = profile.report("--by=retainer")
+    assert row(rows(text, "RETAINER"), "registry")[0] == "3.00 MB"
+    held = [rest for path, rest in outline(tables(text, "RETAINER")[1]).items() if re.match("registry.*/enrol", path)]
+    assert sum(number(rest[1]) for rest in held) == 3000
+    lost = rows(profile.report("--metric=lost"), "COST CENTRE")
+    assert number(lost["drop"][-1]) == approx(2000, abs=2) and "enrol" not in lost  # a register may still hold one
+
+
+@each_mode
+def test_live_data_is_not_called_lost_without_retainers(exact):
+    profile = scene("retainers", exact)
+    for view in "--all", "--metric=live", "--by=age", "--growth", "--summary":
+        assert not re.search("leak|lost", profile.report(view), re.I)
+
+
+def test_resident_set_points_to_mapped_memory():
+    profile = scene("arena", False)
+    text = profile.report("--metric=peak")
+    split = {name: number(rest[0]) for name, rest in rows(text, "RESIDENT SET").items()}
+    assert split["mapped by the program"] == approx(64 << 20, rel=0.02)
+    assert split.pop("total") == approx(sum(split.values()), rel=0.01)
+    advice = re.search(r"See (--metric=mapped \S+)\.", prose(profile.report()))[1].split()
+    assert number(rows(profile.report(*advice), "COST CENTRE")["arena"][2]) == approx(64 << 20, rel=0.01)
