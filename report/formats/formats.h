@@ -39,5 +39,6 @@ struct format {
 extern const struct format formats[]; /* the first is the default; ends with a NULL name */
 
 report_writer folded_write, hp_write, stats_json_write;
+report_writer ghc_write, json_write, pprof_write, speedscope_write, firefox_write, callgrind_write, massif_write;
 
 #endif

@@ -1,0 +1,66 @@
+// Colours for canvases. page.css sets their lightness, so that they follow the theme.
+"use strict";
+
+const MODULE_HUES = [28, 205, 140, 268, 52, 178, 345, 92, 232];
+const BAND_COLOURS = [
+	"#4f8fdd", "#f0994a", "#4db583", "#e2647c", "#9c7bdb", "#dfc046",
+	"#45b8c9", "#94bd4f", "#d880c5", "#b5764f", "#6b6fd0", "#2f8f85",
+];
+
+function readTheme() {
+	return {
+		text: themeColour("text"),
+		neutral: themeColour("box-neutral"),
+		saturation: Number(themeColour("box-saturation")),
+		lightness: Number(themeColour("box-lightness")),
+		faint: Number(themeColour("change-faint")),
+		strong: Number(themeColour("change-strong")),
+	};
+}
+
+class Palette {
+	/** @param {PageData} data */
+	constructor({ centres, tree }) {
+		this.centres = centres;
+		this.rootModule = centres.module[tree.centre[0]];
+		/** @type {Map<string, number>} Modules get their hues in the order in which they are first drawn. */
+		this.moduleHues = new Map();
+		this.theme = readTheme();
+	}
+
+	/**
+	 * @param {string} module
+	 * @param {number} shade
+	 */
+	module(module, shade = 0) {
+		if (module === this.rootModule) return this.theme.neutral;
+		const hue = this.moduleHues.get(module) ?? MODULE_HUES[this.moduleHues.size % MODULE_HUES.length];
+		this.moduleHues.set(module, hue);
+		return `hsl(${hue + 2 * shade} ${this.theme.saturation}% ${this.theme.lightness + shade}%)`;
+	}
+
+	/**
+	 * The module's hue, in a shade that tells neighbours apart.
+	 * @param {number} centre
+	 */
+	centre(centre) {
+		return this.module(this.centres.module[centre], ((centre * 5) % 9) - 4);
+	}
+
+	/**
+	 * Red for growth and blue for shrinkage, at full strength for a cost that is new or gone.
+	 * @param {Amount} amount
+	 */
+	change(amount) {
+		if (isNoise(amount)) return this.theme.neutral;
+		const { after, before } = amount;
+		const strength = Math.sqrt(Math.abs(after - before) / Math.max(after, before));
+		const lightness = this.theme.faint + (this.theme.strong - this.theme.faint) * strength;
+		return `hsl(${after > before ? 4 : 214} ${this.theme.saturation * (0.4 + 0.6 * strength)}% ${lightness}%)`;
+	}
+
+	/** @param {number} rank negative for all that has no colour of its own */
+	band(rank) {
+		return rank < 0 ? "#8d95a3" : BAND_COLOURS[rank % BAND_COLOURS.length];
+	}
+}
