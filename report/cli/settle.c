@@ -8,8 +8,9 @@
 #include "cli/options.h"
 
 #define LEVELS (METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_MAPPED))
-#define LIVE_HEAP (METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_PEAK))
-#define HEAP (LIVE_HEAP | METRIC_BIT(METRIC_LOST) | METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_ALLOCS))
+#define HEAP                                                                                                           \
+	(METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_ALLOCS) | METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_PEAK) |    \
+	 METRIC_BIT(METRIC_LOST))
 
 static const struct {
 	uint32_t metrics;
@@ -22,7 +23,7 @@ static const struct {
 	[BY_SIZE] = { HEAP | METRIC_BIT(METRIC_MAPPED), METRIC_BYTES },
 	[BY_KIND] = { EVERY_METRIC & ~METRIC_BIT(METRIC_TIME) & ~METRIC_BIT(METRIC_MAPPED), METRIC_BYTES },
 	[BY_THREAD] = { EVERY_METRIC, METRIC_TIME },
-	[BY_AGE] = { LIVE_HEAP | METRIC_BIT(METRIC_BYTES), METRIC_BYTES },
+	[BY_AGE] = { HEAP & ~METRIC_BIT(METRIC_LOST), METRIC_BYTES },
 	[BY_RETAINER] = { METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_LOST), METRIC_LIVE },
 };
 
@@ -111,8 +112,7 @@ static bool check_pairs(const struct request *request, struct error *err)
 		{ "base", "annotate" }, { "base", "growth" },
 	};
 	const struct query *query = &request->query;
-	bool over_time = query->has_from || query->has_to || request->report.view == VIEW_GROWTH ||
-			 request->format->metrics == LEVELS;
+	bool over_time = query->has_from || query->has_to || request->report.view == VIEW_GROWTH;
 	const char *view;
 
 	for (size_t i = 0; i < COUNT_OF(exclusive); i++)

@@ -76,8 +76,8 @@ void section_bands(const struct sheet *whole)
 	struct bands *bands = bands_above_threshold(&sheet, by, USUAL_ROWS);
 	struct table table = { 0 };
 
-	if (by == BY_AGE && sheet.metric == METRIC_BYTES) /* Blocks are not counted by age. */
-		sheet.column_count--;
+	if (by == BY_AGE && (sheet.metric == METRIC_BYTES || sheet.metric == METRIC_ALLOCS))
+		sheet.column_count = 2; /* A block's fate is known for that one metric alone. */
 	add_label_column(&table, by);
 	sheet_cost_columns(&sheet, &table, EVERY_PART, NULL);
 	for (size_t metric = 0; metric < METRIC_CHOICES; metric++)

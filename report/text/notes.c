@@ -164,5 +164,5 @@ void section_notes(const struct sheet *sheet)
 		note_allocator_time(sheet);
 	section_rss_advice(sheet);
 	vec_each(note, &sheet->profile->notes)
-		sheet_say(sheet, "%s", *note);
+		sheet_say(sheet, "Note: %s", *note);
 }

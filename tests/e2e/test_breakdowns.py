@@ -88,7 +88,7 @@ def test_timeline_cuts_time():
 def test_ages_and_the_sites_worth_fixing(exact):
     text = scene("ages", exact).report("--by=age")
     ages, stacks = rows(text, "AGE"), rows(text, "STACK")
-    assert number(ages["old"][0]) == near(20 * MB, exact) and number(row(ages, "never")[0]) == near(12 * MB, exact)
+    assert number(ages["died old"][0]) == near(20 * MB, exact) and number(row(ages, "never")[0]) == near(12 * MB, exact)
     assert number(row(stacks, "make_temporaries")[1]) > 99 and number(row(stacks, "hold/live_long")[3]) > 99
     assert number(row(rows(text.split("many temporaries")[1], "SITE"), "make_temporaries")[0]) == near(40000, exact)
     assert row(rows(text.split("small steps")[1], "SITE"), "append_bytes")

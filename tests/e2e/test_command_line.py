@@ -40,7 +40,7 @@ def profile():
     ("--control=stop --focus=f x", "--focus does not apply to --control"),
     ("--format=folded --top=3 x", "--top does not apply to --format=folded"),
     ("--format=hp --metric=time x", "goes with --metric=live or mapped"),
-    ("--format=hp --by=retainer x", "at exit"),
+    ("--growth --by=retainer x", "at exit"),
     ("--format=stats --at=1 x", "covers the whole run"),
     ("--by=type --metric=time x", "--by=type goes with"),
     ("--metric=bytes --at=1 x", "--at goes with --metric=live or mapped"),
