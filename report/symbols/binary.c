@@ -1,0 +1,188 @@
+/* Loads the parts of a binary as they are needed, and says what is wrong with them. */
+#include "symbols/binary.h"
+
+#include "base/alloc.h"
+#include "symbols/bounds.h"
+#include "symbols/debuginfod.h"
+#include "symbols/locate.h"
+
+#include <elfutils/libdwelf.h>
+#include <errno.h>
+#include <string.h>
+
+void binary_warn(struct binary *binary, const char *format, ...)
+{
+	va_list arguments;
+
+	if (binary->warning)
+		return;
+	va_start(arguments, format);
+	char *text = xvasprintf(format, arguments);
+
+	va_end(arguments);
+	binary->warning = intern_text(&binary->symbolizer->texts, text);
+	free(text);
+}
+
+static void warn_of_absence(struct binary *binary, int cause)
+{
+	const char *fault = cause == ESTALE ? "has been rebuilt or replaced since the run"
+			    : cause == ENOENT
+				    ? "has been deleted since the run, or is on another machine"
+				    : symbolizer_format(binary->symbolizer, "cannot be read (%s)", strerror(cause));
+
+	binary_warn(
+		binary,
+		"%s %s, so its code is shown as %s+offset; --debug-dir or --sysroot can lead to a copy of the original",
+		binary->identity.path, fault, binary->name);
+}
+
+static bool has_dwarf(const struct elf_file *file)
+{
+	GElf_Shdr header;
+
+	return elf_file_section(file, ".debug_info", &header) || elf_file_section(file, ".zdebug_info", &header);
+}
+
+const struct elf_file *binary_file(struct binary *binary)
+{
+	const struct symbol_options *options = &binary->symbolizer->options;
+	const struct binary_identity *identity = &binary->identity;
+
+	if (binary->has_files || binary->jit.pid)
+		return &binary->file;
+	binary->has_files = true;
+
+	bool found = identity->image ? elf_file_open_image(&binary->file, (void *)identity->image, identity->image_size)
+				     : locate_binary(&binary->file, options, identity);
+	int cause = identity->image ? ENOEXEC : errno;
+
+	if (has_dwarf(&binary->file) || locate_debug_file(&binary->separate, options, identity, &binary->file))
+		return &binary->file;
+	if (!found)
+		warn_of_absence(binary, cause);
+	else if (options->debuginfod && !identity->image && debuginfod_obstacle())
+		binary_warn(binary, "debuginfod was not asked about %s: %s", binary->name, debuginfod_obstacle());
+	return &binary->file;
+}
+
+struct symbol_table *binary_symbols(struct binary *binary)
+{
+	struct symbol_table *table = &binary->symbols;
+
+	if (binary->has_symbols)
+		return table;
+	binary->has_symbols = true;
+	binary_file(binary);
+	symbol_table_add(table, &binary->separate);
+	if (!table->complete)
+		symbol_table_add(table, &binary->file);
+	if (!table->complete && elf_file_open_minidebuginfo(&binary->mini, &binary->file))
+		symbol_table_add(table, &binary->mini);
+	return table;
+}
+
+const struct ranges *binary_bounds(struct binary *binary)
+{
+	if (!binary->has_bounds)
+		bounds_read(&binary->bounds, binary_file(binary));
+	binary->has_bounds = true;
+	return &binary->bounds;
+}
+
+static bool open_shared_part(struct binary *binary, const struct elf_file *file)
+{
+	struct debug_info *debug = &binary->debug;
+	const char *name;
+	const void *id;
+	ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(debug->own.dwarf, &name, &id);
+
+	if (id_size <= 0)
+		return true;
+	if (!locate_shared_debug_file(&debug->shared_file, &binary->symbolizer->options, file, name,
+				      (struct build_id){ id, (size_t)id_size }) ||
+	    !debug_file_open(&debug->shared, &debug->shared_file)) {
+		binary_warn(binary, "%s has no lines or inlined functions: its debug information needs %s",
+			    binary->name, name);
+		return false;
+	}
+	dwarf_setalt(debug->own.dwarf, debug->shared.dwarf);
+	return true;
+}
+
+static void open_debug_info(struct binary *binary)
+{
+	const struct elf_file *file = has_dwarf(binary_file(binary)) ? &binary->file : &binary->separate;
+	struct debug_info *debug = &binary->debug;
+
+	if (!has_dwarf(file))
+		return;
+	if (!debug_file_open(&debug->own, file))
+		binary_warn(binary, "%s has no lines or inlined functions: the debug information in %s is damaged",
+			    binary->name, file->path ?: binary->name);
+	else if (open_shared_part(binary, file))
+		debug->scopes.dwarf = debug->own.dwarf;
+}
+
+struct debug_info *binary_debug_info(struct binary *binary)
+{
+	if (!binary->has_debug_info && !binary->symbolizer->options.symbols_only)
+		open_debug_info(binary);
+	binary->has_debug_info = true;
+	return binary->debug.scopes.dwarf ? &binary->debug : NULL;
+}
+
+void binary_close(struct binary *binary)
+{
+	scopes_free(&binary->debug.scopes);
+	map_free(&binary->debug.function_of);
+	map_free(&binary->debug.path_of);
+	debug_file_close(&binary->debug.own);
+	debug_file_close(&binary->debug.shared);
+	elf_file_close(&binary->debug.shared_file);
+	symbol_table_free(&binary->symbols);
+	slots_free(&binary->slots);
+	vec_free(&binary->bounds);
+	vec_free(&binary->jit.code);
+	vec_free(&binary->chains);
+	map_free(&binary->chain_of);
+	elf_file_close(&binary->mini);
+	elf_file_close(&binary->separate);
+	elf_file_close(&binary->file);
+}
+
+const char *binary_warning(const struct binary *binary)
+{
+	return binary->warning;
+}
+
+static bool is_packaged(const char *path)
+{
+	static const char *const folders[] = { "/usr/bin/", "/usr/sbin/", "/usr/lib", "/bin/", "/sbin/", "/lib" };
+
+	for (size_t i = 0; i < COUNT_OF(folders); i++)
+		if (strncmp(path, folders[i], strlen(folders[i])) == 0)
+			return true;
+	return false;
+}
+
+const char *binary_advice(struct binary *binary)
+{
+	if (binary->jit.pid)
+		return "generated code is named from /tmp/perf-PID.map, which node writes with --perf-basic-prof, and "
+		       "java with "
+		       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
+	if (!binary_file(binary)->path || binary_symbols(binary)->complete)
+		return NULL;
+	if (is_packaged(binary->identity.path))
+		return symbolizer_format(
+			binary->symbolizer,
+			"%s is stripped: install its -dbgsym or -debuginfo package, or set DEBUGINFOD_URLS and "
+			"pass --debuginfod",
+			binary->name);
+	return symbolizer_format(
+		binary->symbolizer,
+		"%s is stripped: build it with -g and do not strip it, or give its debug file's folder "
+		"with --debug-dir",
+		binary->name);
+}

@@ -1,0 +1,80 @@
+/* Reads /tmp/perf-PID.map, where runtimes list the code that they generate: `START SIZE name`, in hexadecimal. */
+#include "symbols/binary.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define NS_PER_SECOND 1000000000ULL
+
+/* File times come from a coarse clock, and archives round them down. */
+static bool is_from_this_process(const struct stat *status, uint64_t start_unix_ns)
+{
+	return (uint64_t)status->st_mtim.tv_sec + 1 >= start_unix_ns / NS_PER_SECOND;
+}
+
+static FILE *open_map(const struct binary *binary, const char *folder)
+{
+	const char *path = symbolizer_format(binary->symbolizer, "%s/perf-%u.map", folder, binary->jit.pid);
+	struct stat status;
+
+	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+	    !is_from_this_process(&status, binary->jit.start_unix_ns))
+		return NULL;
+	return fopen(path, "re");
+}
+
+static FILE *find_map(const struct binary *binary)
+{
+	const struct symbol_options *options = &binary->symbolizer->options;
+	FILE *map = NULL;
+
+	for (size_t i = 0; i < options->debug_dir_count && !map; i++)
+		map = open_map(binary, options->debug_dirs[i]);
+	return map ?: open_map(binary, symbolizer_format(binary->symbolizer, "%s/tmp", options->sysroot ?: ""));
+}
+
+static void add_line(struct binary *binary, char *line)
+{
+	char *rest;
+	uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
+	const char *name = rest + strspn(rest, " \t");
+
+	rest[strcspn(rest, "\r\n")] = '\0';
+	if (name > rest && *name)
+		ranges_add(&binary->jit.code, start, start + size,
+			   map_pair((uint32_t)binary->jit.code.count, intern_id(&binary->symbolizer->texts, name)));
+}
+
+static void read_map(struct binary *binary)
+{
+	FILE *map = find_map(binary);
+	char *line = NULL;
+	size_t capacity = 0;
+
+	if (!map)
+		return;
+	while (getline(&line, &capacity, map) > 0)
+		add_line(binary, line);
+	ranges_sort(&binary->jit.code);
+	free(line);
+	fclose(map);
+}
+
+/* Where code was replaced, the last line counts. */
+const char *jit_name_at(struct binary *binary, uint64_t address)
+{
+	const struct ranges *code = &binary->jit.code;
+	const struct range *latest = NULL;
+
+	if (!binary->jit.is_read)
+		read_map(binary);
+	binary->jit.is_read = true;
+	for (const struct range *range = ranges_find(code, address); range;
+	     range = ranges_find_next(code, address, range))
+		if (!latest || range->value > latest->value)
+			latest = range;
+	return latest ? interned_text(&binary->symbolizer->texts, (uint32_t)latest->value) : NULL;
+}

@@ -1,0 +1,150 @@
+#include "symbols/scopes.h"
+
+#include <dwarf.h>
+
+enum index_kind { TOP_FUNCTIONS, ALL_FUNCTIONS, INLINED, CHILDREN_BY_PLACE, INDEX_KINDS };
+
+enum { DEEPEST_NESTING = 256 };
+
+void scopes_free(struct scopes *scopes)
+{
+	vec_each(index, &scopes->indexes)
+		vec_free(index);
+	vec_free(&scopes->indexes);
+	vec_free(&scopes->dies);
+	vec_free(&scopes->all_units);
+	map_free(&scopes->index_of);
+}
+
+/* Linkers leave the code that they discard at address 0 or 1. */
+static void add_code(struct scopes *scopes, struct ranges *index, Dwarf_Die *die)
+{
+	Dwarf_Addr base, start, end;
+	size_t before = index->count;
+
+	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
+		if (start > 1)
+			ranges_add(index, start, end, scopes->dies.count);
+	if (index->count > before)
+		vec_push(&scopes->dies, *die);
+}
+
+static bool is_searched_through(enum index_kind kind, int tag)
+{
+	if (kind == TOP_FUNCTIONS)
+		return tag == DW_TAG_namespace || tag == DW_TAG_module;
+	if (kind == INLINED)
+		return tag == DW_TAG_lexical_block || tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+	return tag != DW_TAG_inlined_subroutine && tag != DW_TAG_enumeration_type;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_NESTING
+static void add_code_below(struct scopes *scopes, struct ranges *index, Dwarf_Die *parent, enum index_kind kind,
+			   unsigned depth)
+{
+	Dwarf_Die child;
+
+	if (depth > DEEPEST_NESTING || dwarf_child(parent, &child) != 0)
+		return;
+	do {
+		int tag = dwarf_tag(&child);
+
+		if (tag == (kind == INLINED ? DW_TAG_inlined_subroutine : DW_TAG_subprogram))
+			add_code(scopes, index, &child);
+		if (is_searched_through(kind, tag))
+			add_code_below(scopes, index, &child, kind, depth + 1);
+	} while (dwarf_siblingof(&child, &child) == 0);
+}
+
+/* An entry's descendants lie between it and its next sibling. */
+static void add_places_below(struct scopes *scopes, struct ranges *index, Dwarf_Die *parent)
+{
+	Dwarf_Die child, next;
+
+	for (bool more = dwarf_child(parent, &child) == 0; more; child = next) {
+		more = dwarf_siblingof(&child, &next) == 0;
+		if (dwarf_haschildren(&child) > 0) {
+			ranges_add(index, (uintptr_t)child.addr + 1, more ? (uintptr_t)next.addr : UINT64_MAX,
+				   scopes->dies.count);
+			vec_push(&scopes->dies, child);
+		}
+	}
+}
+
+static bool look_up(const struct scopes *scopes, const struct ranges *index, uint64_t key, Dwarf_Die *found)
+{
+	const struct range *range = ranges_find(index, key);
+
+	if (range)
+		*found = scopes->dies.items[range->value];
+	return range;
+}
+
+static bool find_below(struct scopes *scopes, Dwarf_Die *parent, enum index_kind kind, uint64_t key, Dwarf_Die *found)
+{
+	uint32_t number = map_intern(&scopes->index_of, (uintptr_t)parent->addr * INDEX_KINDS + kind,
+				     (uint32_t)scopes->indexes.count);
+
+	if (number == scopes->indexes.count) {
+		struct ranges index = { 0 };
+
+		if (kind == CHILDREN_BY_PLACE)
+			add_places_below(scopes, &index, parent);
+		else
+			add_code_below(scopes, &index, parent, kind, 0);
+		ranges_sort(&index);
+		vec_push(&scopes->indexes, index);
+	}
+	return look_up(scopes, &scopes->indexes.items[number], key, found);
+}
+
+static bool find_listed_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
+{
+	Dwarf_Aranges *all;
+	Dwarf_Off offset;
+
+	return dwarf_getaranges(dwarf, &all, NULL) == 0 &&
+	       dwarf_getarangeinfo(dwarf_getarange_addr(all, address), NULL, NULL, &offset) == 0 &&
+	       dwarf_offdie(dwarf, offset, unit) && dwarf_haspc(unit, address) > 0;
+}
+
+/* .debug_aranges is the cheap way, but clang's units are not in it. */
+bool scopes_find_unit(struct scopes *scopes, uint64_t address, Dwarf_Die *unit)
+{
+	if (!scopes->units_scanned) {
+		if (find_listed_unit(scopes->dwarf, address, unit))
+			return true;
+		for (Dwarf_CU *each = NULL; dwarf_get_units(scopes->dwarf, each, &each, NULL, NULL, unit, NULL) == 0;)
+			if (unit->addr)
+				add_code(scopes, &scopes->all_units, unit);
+		ranges_sort(&scopes->all_units);
+		scopes->units_scanned = true;
+	}
+	return look_up(scopes, &scopes->all_units, address, unit);
+}
+
+/* Few functions are inside a type or another function, and those hold most of a unit's entries. */
+bool scopes_find_function(struct scopes *scopes, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function)
+{
+	return find_below(scopes, unit, TOP_FUNCTIONS, address, function) ||
+	       find_below(scopes, unit, ALL_FUNCTIONS, address, function);
+}
+
+bool scopes_find_inlined(struct scopes *scopes, Dwarf_Die *outer, uint64_t address, Dwarf_Die *inlined)
+{
+	return find_below(scopes, outer, INLINED, address, inlined);
+}
+
+bool scopes_find_parent(struct scopes *scopes, Dwarf_Die *die, Dwarf_Die *parent)
+{
+	Dwarf_Die scope;
+	bool nested = false;
+
+	if (!dwarf_diecu(die, &scope, NULL, NULL))
+		return false;
+	while (find_below(scopes, &scope, CHILDREN_BY_PLACE, (uintptr_t)die->addr, parent)) {
+		scope = *parent;
+		nested = true;
+	}
+	return nested;
+}

@@ -1,0 +1,249 @@
+#include "symbols/shorten.h"
+
+#include <ctype.h>
+#include <string.h>
+
+#define STRING_ARGUMENTS(ns) "basic_string<char, " ns "char_traits<char>, " ns "allocator<char> >"
+
+struct scan {
+	const char *start, *in, *end;
+	char *out;
+	struct name_detail detail;
+	unsigned depth;
+};
+
+/* Each replacement is shorter than what it replaces. */
+static const struct {
+	const char *noise, *replacement;
+} rewrites[] = {
+	{ "(anonymous namespace)::", "" },
+	{ "__cxx11::", "" },
+	{ "__1::", "" },
+	{ STRING_ARGUMENTS("std::"), "string" },
+	{ STRING_ARGUMENTS("std::__1::"), "string" },
+	{ "{{closure}}", "{closure}" },
+};
+
+static const char *const default_arguments[] = {
+	"allocator<", "char_traits<", "default_delete<", "less<", "hash<", "equal_to<", NULL,
+};
+
+/* Those whose brackets do not pair, longest first. */
+static const char *const operators[] = {
+	"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">", NULL,
+};
+
+static const char *const qualifiers[] = { " const", " volatile", " &&", " &", NULL };
+
+static const char *const clone_suffixes[] = {
+	".cold",       ".part.",   ".isra.",   ".constprop.",	".lto_priv.", ".llvm.",
+	".localalias", ".__uniq.", ".__part.", ".specialized.", NULL,
+};
+
+static bool is_word(char letter)
+{
+	return isalnum((unsigned char)letter) || letter == '_';
+}
+
+/* The length of `text` if it stands at `in`, or 0. */
+static size_t match(const char *in, const char *end, const char *text)
+{
+	if (in >= end || *in != *text)
+		return 0;
+	size_t length = strlen(text);
+
+	return length <= (size_t)(end - in) && memcmp(in, text, length) == 0 ? length : 0;
+}
+
+static size_t match_any(const char *in, const char *end, const char *const *texts)
+{
+	size_t length = 0;
+
+	while (*texts && !length)
+		length = match(in, end, *texts++);
+	return length;
+}
+
+/* Words, operator names and arrows are single tokens, so that what is left of the brackets pairs up. */
+static size_t token_length(const char *in, const char *end)
+{
+	const char *after = in;
+
+	if (!is_word(*in))
+		return match(in, end, "->") ? 2 : 1;
+	while (after < end && is_word(*after))
+		after++;
+	if ((size_t)(after - in) == match(in, end, "operator"))
+		after += match_any(after, end, operators);
+	return (size_t)(after - in);
+}
+
+/* Skips whole brackets up to `stop`, or to a bracket that closes without having opened. In parentheses, < and > may
+ * be comparisons. */
+static const char *skip_until(const char *in, const char *end, const char *stop)
+{
+	size_t angles = 0, parentheses = 0;
+
+	for (; in < end; in += token_length(in, end)) {
+		if (!angles && !parentheses && (*in == '>' || *in == ')' || (stop && match(in, end, stop))))
+			return in;
+		if (*in == '(')
+			parentheses++;
+		else if (*in == ')' && parentheses)
+			parentheses--;
+		else if (*in == '<' && !parentheses)
+			angles++;
+		else if (*in == '>' && !parentheses)
+			angles--;
+	}
+	return end;
+}
+
+static const char *skip_brackets(const char *open, const char *end)
+{
+	char closer = *open == '<' ? '>' : ')';
+	const char *in = skip_until(open + 1, end, NULL);
+
+	while (in < end && *in != closer)
+		in = skip_until(in + 1, end, NULL);
+	return in < end ? in + 1 : end;
+}
+
+static bool take(struct scan *scan, const char *text)
+{
+	size_t length = match(scan->in, scan->end, text);
+
+	scan->in += length;
+	return length;
+}
+
+static bool rewrite_noise(struct scan *scan)
+{
+	for (size_t i = 0; i < sizeof(rewrites) / sizeof(*rewrites); i++) {
+		if (take(scan, rewrites[i].noise)) {
+			scan->out = stpcpy(scan->out, rewrites[i].replacement);
+			return true;
+		}
+	}
+	if (!take(scan, "[abi:"))
+		return false;
+	while (scan->in < scan->end && *scan->in++ != ']')
+		;
+	return true;
+}
+
+static bool drop_default_argument(struct scan *scan)
+{
+	struct scan ahead = *scan;
+
+	if (!scan->depth || !take(&ahead, ", "))
+		return false;
+	if (!take(&ahead, "alloc::alloc::Global")) {
+		if (!take(&ahead, "std::__1::") && !take(&ahead, "std::"))
+			return false;
+		if (!match_any(ahead.in, ahead.end, default_arguments))
+			return false;
+	}
+	scan->in = skip_until(ahead.in, scan->end, ",");
+	return true;
+}
+
+static bool drop_parameters(struct scan *scan)
+{
+	size_t length;
+
+	if (*scan->in != '(' || scan->depth || scan->detail.signature || scan->in == scan->start)
+		return false;
+	scan->in = skip_brackets(scan->in, scan->end);
+	while ((length = match_any(scan->in, scan->end, qualifiers)))
+		scan->in += length;
+	return true;
+}
+
+/* The spaces of `> >` and `operator< <`, and the colons of Rust's `::<`. */
+static bool drop_padding(struct scan *scan)
+{
+	bool arguments_go = scan->depth >= scan->detail.depth;
+
+	if (match(scan->in, scan->end, " >") || (arguments_go && match(scan->in, scan->end, " <")))
+		return take(scan, " ");
+	if (match(scan->in, scan->end, "::<") && (arguments_go || !match(scan->in, scan->end, "::<impl ")))
+		return take(scan, "::");
+	return scan->in > scan->start && scan->in[-1] == '}' && take(scan, "::operator()");
+}
+
+static void shorten_part(struct scan *scan, const char *in, const char *end)
+{
+	scan->start = scan->in = in;
+	scan->end = end;
+	while (scan->in < end) {
+		if (rewrite_noise(scan) || drop_default_argument(scan) || drop_parameters(scan) || drop_padding(scan))
+			continue;
+		if (*scan->in == '<' && scan->depth >= scan->detail.depth) {
+			scan->in = skip_brackets(scan->in, end);
+			continue;
+		}
+		if (*scan->in == '<')
+			scan->depth++;
+		else if (*scan->in == '>' && scan->depth)
+			scan->depth--;
+		size_t length = token_length(scan->in, end);
+
+		scan->out = mempcpy(scan->out, scan->in, length);
+		scan->in += length;
+	}
+}
+
+/* Rust's `<Type as Trait>::method` goes by its type, unless that is only `T`, `&str` or the like. */
+static const char *shorten_self_type(struct scan *scan, const char *full, const char *end)
+{
+	const char *close = skip_until(full + 1, end, NULL);
+	const char *as = skip_until(full + 1, close, " as ");
+	const char *type_name_end = memchr(full + 1, '<', (size_t)(as - full - 1));
+
+	if (close == end)
+		return full;
+	if (as < close && scan->detail.signature) {
+		*scan->out++ = '<';
+		shorten_part(scan, full + 1, close);
+		*scan->out++ = '>';
+	} else if (as < close && (!is_word(full[1]) || !memchr(full, ':', (size_t)((type_name_end ?: as) - full)))) {
+		shorten_part(scan, as + strlen(" as "), close);
+	} else {
+		shorten_part(scan, full + 1, as);
+	}
+	return close + 1;
+}
+
+void name_shorten(const char *full, size_t length, struct name_detail detail, char *out)
+{
+	struct scan scan = { .out = out, .detail = detail };
+	const char *end = full + length;
+
+	shorten_part(&scan, length && *full == '<' ? shorten_self_type(&scan, full, end) : full, end);
+	if (scan.out == out)
+		scan.out = mempcpy(out, full, length);
+	*scan.out = '\0';
+}
+
+size_t name_argument_length(const char *argument)
+{
+	const char *end = skip_until(argument, argument + strlen(argument), ",");
+
+	while (end > argument && end[-1] == ' ')
+		end--;
+	return (size_t)(end - argument);
+}
+
+size_t name_stem_length(const char *symbol)
+{
+	const char *end = strchrnul(symbol, '@');
+
+	for (const char *dot = strchr(symbol, '.'); dot && dot < end; dot = strchr(dot + 1, '.')) {
+		size_t length = match_any(dot, end, clone_suffixes);
+
+		if (length && dot > symbol && (dot[length - 1] == '.' || !is_word(dot[length])))
+			return (size_t)(dot - symbol);
+	}
+	return (size_t)(end - symbol);
+}

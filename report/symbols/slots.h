@@ -1,0 +1,26 @@
+/* What the loader puts into a binary's pointers. On disk they may be zero, with the value in a relocation.
+ * With plt_stub_at(), this is all that the symbolizer knows of a CPU. */
+#ifndef PROF_SLOTS_H
+#define PROF_SLOTS_H
+
+#include "symbols/elf_file.h"
+#include "symbols/ranges.h"
+
+struct slots {
+	const struct elf_file *file;
+	struct ranges relocations; /* read at first need; the value is a section and an index in it */
+	bool indexed;
+};
+
+struct slot {
+	const char *symbol; /* if the pointer is to a symbol */
+	uint64_t address;   /* 0 if it is null, cannot be read or leads to another module */
+};
+
+struct slot slots_read(struct slots *slots, uint64_t address);
+void slots_free(struct slots *slots);
+
+/* Whether the address is in a PLT stub; if so, its start and the address of the slot that it jumps through. */
+bool plt_stub_at(const struct elf_file *file, uint64_t address, uint64_t *start, uint64_t *slot_address);
+
+#endif

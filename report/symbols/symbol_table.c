@@ -1,0 +1,186 @@
+#include "symbols/symbol_table.h"
+
+#include "symbols/shorten.h"
+
+#include <string.h>
+#include <zlib.h>
+
+enum { VERSION_HIDDEN = 0x8000, ANY_UNIT = NONE };
+
+static enum symbol_space space_of(const GElf_Sym *entry)
+{
+	if (entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS)
+		return SYMBOL_SPACES;
+	switch (GELF_ST_TYPE(entry->st_info)) {
+	case STT_FUNC:
+	case STT_GNU_IFUNC:
+		return SYMBOL_CODE;
+	case STT_NOTYPE: /* assembly that did not say; a global label there is a function's */
+		return entry->st_size || GELF_ST_BIND(entry->st_info) != STB_LOCAL ? SYMBOL_CODE : SYMBOL_SPACES;
+	case STT_OBJECT:
+		return SYMBOL_DATA;
+	case STT_TLS:
+		return SYMBOL_TLS;
+	default:
+		return SYMBOL_SPACES;
+	}
+}
+
+static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, struct symbol symbol)
+{
+	enum symbol_space space = space_of(entry);
+
+	if (space == SYMBOL_SPACES || !*symbol.name)
+		return;
+	symbol.address = entry->st_value;
+	symbol.sizeless = !entry->st_size;
+	symbol.local = GELF_ST_BIND(entry->st_info) == STB_LOCAL;
+	if (!symbol.local || !symbol.source) {
+		symbol.source = NULL;
+		symbol.unit = 0;
+	}
+	ranges_add(&table->spaces[space], symbol.address, symbol.address + (entry->st_size ?: 1), table->symbols.count);
+	vec_push(&table->symbols, symbol);
+}
+
+/* Local symbols follow the STT_FILE entry of their object file. Those that the linker hid follow a nameless one. */
+static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section, size_t names_index, Elf_Data *versions)
+{
+	Elf_Data *entries = elf_getdata(section, NULL), *names = elf_getdata(elf_getscn(elf, names_index), NULL);
+	const char *source = NULL;
+	GElf_Sym entry;
+
+	if (!names || !names->d_buf || !names->d_size || ((const char *)names->d_buf)[names->d_size - 1])
+		return;
+	for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
+		const char *name = entry.st_name < names->d_size ? (const char *)names->d_buf + entry.st_name : "";
+		GElf_Versym version = 0;
+
+		if (GELF_ST_TYPE(entry.st_info) == STT_FILE) {
+			source = *name ? name : NULL;
+			table->units++;
+		}
+		if (versions)
+			gelf_getversym(versions, i, &version);
+		add_symbol(table, &entry,
+			   (struct symbol){ .name = name,
+					    .source = source,
+					    .unit = table->units,
+					    .old_version = version & VERSION_HIDDEN });
+	}
+}
+
+void symbol_table_add(struct symbol_table *table, const struct elf_file *file)
+{
+	GElf_Shdr header;
+	Elf_Scn *section = elf_file_section(file, ".symtab", &header);
+
+	if (section) {
+		table->complete = true;
+		add_section(table, file->elf, section, header.sh_link, NULL);
+		return;
+	}
+	Elf_Data *versions = elf_getdata(elf_file_section(file, ".gnu.version", &header), NULL);
+
+	section = elf_file_section(file, ".dynsym", &header);
+	if (section)
+		add_section(table, file->elf, section, header.sh_link, versions);
+}
+
+void symbol_table_free(struct symbol_table *table)
+{
+	vec_free(&table->symbols);
+	for (size_t space = 0; space < SYMBOL_SPACES; space++)
+		vec_free(&table->spaces[space]);
+	map_free(&table->by_name);
+}
+
+/* A full table spells versions out: name@OLD, name@@CURRENT. */
+static bool is_old_version(const struct symbol *symbol)
+{
+	const char *at = strchr(symbol->name, '@');
+
+	return symbol->old_version || (at && at[1] != '@');
+}
+
+static int compare_publicity(const struct symbol *a, const struct symbol *b)
+{
+	return COMPARE(a->local, b->local) ?: COMPARE(is_old_version(a), is_old_version(b))
+				      ?: COMPARE(strspn(a->name, "_"), strspn(b->name, "_"));
+}
+
+static bool is_better_alias(const struct symbol *a, const struct symbol *b)
+{
+	int order = COMPARE(a->sizeless, b->sizeless) ?: compare_publicity(a, b);
+
+	return (order ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@")) ?: strcmp(a->name, b->name)) < 0;
+}
+
+const struct symbol *symbol_table_find(struct symbol_table *table, enum symbol_space space, uint64_t address)
+{
+	struct ranges *ranges = &table->spaces[space];
+	const struct symbol *best = NULL;
+
+	if (!table->sorted[space])
+		ranges_sort(ranges);
+	table->sorted[space] = true;
+	for (const struct range *range = ranges_find(ranges, address); range;
+	     range = ranges_find_next(ranges, address, range)) {
+		const struct symbol *symbol = &table->symbols.items[range->value];
+
+		if (best && !best->sizeless && symbol->address != best->address)
+			break;
+		if (!best || is_better_alias(symbol, best))
+			best = symbol;
+	}
+	return best;
+}
+
+static uint32_t hash_name(const char *name, size_t length)
+{
+	return (uint32_t)crc32_z(0, (const Bytef *)name, length);
+}
+
+static void index_names(struct symbol_table *table)
+{
+	map_reserve(&table->by_name, table->spaces[SYMBOL_CODE].count);
+	vec_each(range, &table->spaces[SYMBOL_CODE]) {
+		const struct symbol *symbol = &table->symbols.items[range->value];
+		uint32_t hash = hash_name(symbol->name, strcspn(symbol->name, "@"));
+
+		map_intern(&table->by_name, map_pair(hash, symbol->unit), (uint32_t)range->value);
+		if (symbol->unit)
+			map_intern(&table->by_name, map_pair(hash, ANY_UNIT), (uint32_t)range->value);
+	}
+}
+
+static const struct symbol *find_name(struct symbol_table *table, const char *name, size_t length, uint32_t unit)
+{
+	if (!table->by_name.count)
+		index_names(table);
+
+	uint32_t index = map_get(&table->by_name, map_pair(hash_name(name, length), unit));
+	const struct symbol *symbol = index == NONE ? NULL : &table->symbols.items[index];
+
+	if (symbol && strcspn(symbol->name, "@") == length && memcmp(symbol->name, name, length) == 0)
+		return symbol;
+	return NULL;
+}
+
+const struct symbol *symbol_table_whole(struct symbol_table *table, const struct symbol *part)
+{
+	size_t length = name_stem_length(part->name);
+
+	if (part->name[length] != '.')
+		return part;
+	return find_name(table, part->name, length, part->unit) ?: find_name(table, part->name, length, 0) ?: part;
+}
+
+const struct symbol *symbol_table_public_alias(struct symbol_table *table, const char *name)
+{
+	const struct symbol *named =
+		find_name(table, name, strlen(name), 0) ?: find_name(table, name, strlen(name), ANY_UNIT);
+	const struct symbol *best = named ? symbol_table_find(table, SYMBOL_CODE, named->address) : NULL;
+
+	return best && best->address == named->address && compare_publicity(best, named) < 0 ? best : NULL;
+}
