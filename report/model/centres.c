@@ -47,8 +47,8 @@ static const struct {
 	{ "tls_get_addr", ROLE_TLS },
 };
 
-/* glibc's debug information has its functions' inner names. */
-static const char *public_name(const char *name)
+
+const char *centres_public_name(const char *name)
 {
 	static const char *const prefixes[] = { "__GI_", "__libc_", "___", "__" };
 
@@ -60,7 +60,7 @@ static const char *public_name(const char *name)
 
 static enum role role_of(const struct function *function)
 {
-	const char *name = public_name(function->base_name);
+	const char *name = centres_public_name(function->base_name);
 
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (!strcmp(name, roles[i].name))

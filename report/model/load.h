@@ -105,6 +105,7 @@ uint32_t centres_built_in(struct loader *loader, enum centre_kind kind, uint32_t
 uint32_t centres_region(struct loader *loader, const char *name);
 uint32_t centres_frame(struct loader *loader, uint32_t centre);
 void centres_name_main(struct loader *loader, uint32_t centre);
+const char *centres_public_name(const char *name); /* glibc's debug information has `__GI___strdup` for strdup */
 void centres_finish(struct loader *loader);
 
 /* stacks.c */
