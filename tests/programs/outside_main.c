@@ -1,0 +1,50 @@
+/* Allocates in a constructor, main, a thread, a plugin's constructor and an exit handler; built with -DPLUGIN it is
+ * that plugin. With a second argument it spends its time inside the allocator. */
+#include <dlfcn.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <time.h>
+
+static void *volatile kept;
+
+#ifdef PLUGIN
+__attribute__((constructor)) static void plugin_starts(void)
+{
+	kept = malloc(4004);
+}
+#else
+__attribute__((constructor)) static void program_starts(void)
+{
+	kept = malloc(1001);
+}
+
+static void *thread_runs(void *unused)
+{
+	kept = malloc(3003);
+	return unused;
+}
+
+static void program_ends(void)
+{
+	kept = malloc(5005);
+}
+
+static __attribute__((noinline)) void churn(void)
+{
+	while (clock() < CLOCKS_PER_SEC / 2)
+		for (int i = 0; i < 1000; i++)
+			free(kept = calloc(1, 100000));
+}
+
+int main(int argc, char **argv)
+{
+	pthread_t thread;
+
+	kept = malloc(2002);
+	pthread_create(&thread, NULL, thread_runs, NULL);
+	pthread_join(thread, NULL);
+	if (argc > 2)
+		churn();
+	return argc < 2 || !dlopen(argv[1], RTLD_NOW) || atexit(program_ends);
+}
+#endif
