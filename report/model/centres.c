@@ -47,7 +47,6 @@ static const struct {
 	{ "tls_get_addr", ROLE_TLS },
 };
 
-
 const char *centres_public_name(const char *name)
 {
 	static const char *const prefixes[] = { "__GI_", "__libc_", "___", "__" };

@@ -44,11 +44,11 @@ static void tally_row(struct heap *heap, struct map *tallies, uint32_t index)
 	uint32_t sample = heap->merge->row_samples[index];
 	uint32_t at = map_intern(tallies, sample, heap->tallies.count);
 
-	vec_extend(&heap->tallies, at + 1);
+	if (at >= heap->tallies.count)
+		vec_push(&heap->tallies, (struct tally){ .sample = sample });
 
 	struct tally *tally = &heap->tallies.items[at];
 
-	tally->sample = sample;
 	tally->variance += row->variance;
 	tally->bytes += (double)row->amount;
 	tally->count += (double)row->count;

@@ -54,11 +54,37 @@ struct survey {
 };
 
 static const char *const standard_names[] = {
-	"std::*",   "__gnu_cxx::*", "alloc::*",	 "core::*",	  "hashbrown::*", "*__rust_*alloc*", "*__rdl_*alloc*",
-	"strdup",   "strndup",	    "wcsdup",	 "asprintf*",	  "vasprintf*",	  "getline",	     "getdelim",
-	"xmalloc",  "xcalloc",	    "xrealloc",	 "xreallocarray", "xstrdup",	  "xstrndup",	     "xmemdup",
-	"g_malloc*", "g_realloc*",  "g_try_*alloc*", "g_strdup",  "g_strndup",	  "g_memdup*",	     "g_slice_alloc*",
-	"reallocarray", "_obstack_*", "cxa_allocate_exception",
+	"std::*",
+	"__gnu_cxx::*",
+	"alloc::*",
+	"core::*",
+	"hashbrown::*",
+	"*__rust_*alloc*",
+	"*__rdl_*alloc*",
+	"strdup",
+	"strndup",
+	"wcsdup",
+	"asprintf*",
+	"vasprintf*",
+	"getline",
+	"getdelim",
+	"xmalloc",
+	"xcalloc",
+	"xrealloc",
+	"xreallocarray",
+	"xstrdup",
+	"xstrndup",
+	"xmemdup",
+	"g_malloc*",
+	"g_realloc*",
+	"g_try_*alloc*",
+	"g_strdup",
+	"g_strndup",
+	"g_memdup*",
+	"g_slice_alloc*",
+	"reallocarray",
+	"_obstack_*",
+	"cxa_allocate_exception",
 };
 
 /* Rust writes a method as `<Type as Trait>::name`. It belongs with its type, unless that is a bare `T`. */
@@ -75,10 +101,12 @@ static bool is_standard(const struct profile *profile, const struct centre *cent
 {
 	const char *name = centre->function->base_name, *module = centre_module(profile, centre)->name;
 
-	if (function_only_allocates(centre->function) || !fnmatch("libstdc++.so*", module, 0) || !fnmatch("libc++.so*", module, 0))
+	if (function_only_allocates(centre->function) || !fnmatch("libstdc++.so*", module, 0) ||
+	    !fnmatch("libc++.so*", module, 0))
 		return true;
 	for (size_t i = 0; i < COUNT_OF(standard_names); i++)
-		if (!fnmatch(standard_names[i], owner_name(name), 0) || !fnmatch(standard_names[i], centres_public_name(name), 0))
+		if (!fnmatch(standard_names[i], owner_name(name), 0) ||
+		    !fnmatch(standard_names[i], centres_public_name(name), 0))
 			return true;
 	return false;
 }
@@ -125,7 +153,8 @@ static void gather(struct survey *survey)
 			note_site(survey, centre, stack_frame(profile, profile->stacks.items[i].parent)->centre, &flow);
 		} else if (flow.sizes) {
 			above->sizes |= flow.sizes;
-			above->links = larger(above->links, standing == ON_TRIAL ? smaller(flow.links + 1, MOST_LINKS) : 0);
+			above->links =
+				larger(above->links, standing == ON_TRIAL ? smaller(flow.links + 1, MOST_LINKS) : 0);
 			above->outer |= flow.outer || standing != ON_TRIAL;
 		}
 	}
@@ -191,7 +220,9 @@ static uint32_t *find_sites(const struct profile *profile, const uint8_t *standi
 		bool has_caller = stack_centre(profile, parent)->kind <= CENTRE_REGION;
 		bool under_wrapper = sites[parent] != parent;
 
-		sites[i] = has_caller && (standing >= STANDARD || (standing == ON_TRIAL && under_wrapper)) ? sites[parent] : i;
+		sites[i] = has_caller && (standing >= STANDARD || (standing == ON_TRIAL && under_wrapper))
+				   ? sites[parent]
+				   : i;
 	}
 	return sites;
 }
@@ -204,7 +235,8 @@ static void move_sites(struct profile *profile, const uint32_t *sites)
 		if (sample->measure != RAW_HEAP)
 			continue;
 		sample->site = sites[sample->stack];
-		for (uint32_t at = sample->stack; at != sample->site && !passed[at]; at = profile->stacks.items[at].parent) {
+		for (uint32_t at = sample->stack; at != sample->site && !passed[at];
+		     at = profile->stacks.items[at].parent) {
 			passed[at] = true;
 			profile->centres.items[stack_frame(profile, at)->centre].wrapper = true;
 		}

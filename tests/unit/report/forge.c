@@ -44,9 +44,16 @@ static void set_up(void)
 struct forge forge_start(const char *program, uint32_t pid)
 {
 	struct forge forge = {
-		.header = { .magic = RAW_MAGIC, .version = RAW_VERSION, .header_size = sizeof(struct raw_header),
-			    .run_id = 1, .pid = pid, .rank = -1, .end_kind = RAW_END_EXIT, .rate_hz = 250,
-			    .latest.time_ns = 1000 * MS, .heap.peak_epoch = 1 },
+		.header = { .magic = RAW_MAGIC,
+			    .version = RAW_VERSION,
+			    .header_size = sizeof(struct raw_header),
+			    .run_id = 1,
+			    .pid = pid,
+			    .rank = -1,
+			    .end_kind = RAW_END_EXIT,
+			    .rate_hz = 250,
+			    .latest.time_ns = 1000 * MS,
+			    .heap.peak_epoch = 1 },
 		.thread = { .name = "first", .tid = pid, .threads = 1 },
 	};
 
@@ -86,7 +93,8 @@ uint32_t forge_stack(struct forge *forge, const char *stack)
 
 		if (path == forge->nodes.count) {
 			char *name = xstrndup(at, length);
-			struct raw_node node = { .frame = raw_frame(RAW_TAG_REGION, 0, forge_text(forge, name)), .parent = parent };
+			struct raw_node node = { .frame = raw_frame(RAW_TAG_REGION, 0, forge_text(forge, name)),
+						 .parent = parent };
 
 			vec_push(&forge->nodes, forge_chunk(forge, RAW_NODE, &node, sizeof(node)));
 			free(name);
@@ -114,7 +122,8 @@ uint32_t forge_row(struct forge *forge, const char *stack, struct raw_row row)
 
 uint32_t forge_time(struct forge *forge, const char *stack, uint64_t ns)
 {
-	return forge_row(forge, stack, (struct raw_row){ .key.measure = RAW_TIME, .amount = ns, .count = ns / (4 * MS) });
+	return forge_row(forge, stack,
+			 (struct raw_row){ .key.measure = RAW_TIME, .amount = ns, .count = ns / (4 * MS) });
 }
 
 uint32_t forge_bytes(struct forge *forge, const char *stack, uint64_t bytes)

@@ -14,14 +14,15 @@ static const struct {
 	{ "größe😀", "größe😀", "größe😀" },
 	{ "a\n\tb\x1b[2J", "a\\n\\tb\\x1b[2J", "$'a\\n\\tb\\x1b[2J'" },
 	{ "\xff\xc3", "\\xff\\xc3", "$'\\xff\\xc3'" },
-	{ "\xc0\xaf", "\\xc0\\xaf", "$'\\xc0\\xaf'" },		      /* too long a form of / */
+	{ "\xc0\xaf", "\\xc0\\xaf", "$'\\xc0\\xaf'" },		     /* too long a form of / */
 	{ "\xed\xa0\x80", "\\xed\\xa0\\x80", "$'\\xed\\xa0\\x80'" }, /* a surrogate */
-	{ "\xc2\x9b", "\\xc2\\x9b", "$'\\xc2\\x9b'" },		      /* starts an escape sequence */
+	{ "\xc2\x9b", "\\xc2\\x9b", "$'\\xc2\\x9b'" },		     /* starts an escape sequence */
 };
 
 START_TEST(names_become_printable_utf8_and_shell_words)
 {
-	char *text = clean_text(spellings[_i].raw), *again = clean_text(text), *word = clean_shell_word(spellings[_i].raw);
+	char *text = clean_text(spellings[_i].raw), *again = clean_text(text),
+	     *word = clean_shell_word(spellings[_i].raw);
 
 	ck_assert_str_eq(text, spellings[_i].text);
 	ck_assert_str_eq(again, text);
@@ -63,7 +64,8 @@ END_TEST
 
 void add_tests(TCase *tests)
 {
-	tcase_add_loop_test(tests, names_become_printable_utf8_and_shell_words, 0, sizeof(spellings) / sizeof(*spellings));
+	tcase_add_loop_test(tests, names_become_printable_utf8_and_shell_words, 0,
+			    sizeof(spellings) / sizeof(*spellings));
 	tcase_add_test(tests, a_map_keeps_every_key_as_it_grows);
 	tcase_add_test(tests, interned_bytes_differ_by_their_trailing_zeros);
 }

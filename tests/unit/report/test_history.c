@@ -8,8 +8,12 @@
 
 static struct raw_row holding(int64_t live, uint32_t census, int64_t at_peak, uint8_t flags)
 {
-	return (struct raw_row){ .key = { .measure = RAW_HEAP, .flags = flags }, .amount = 100000, .live = live,
-				 .census = census, .at_peak = at_peak, .peak_epoch = 1 };
+	return (struct raw_row){ .key = { .measure = RAW_HEAP, .flags = flags },
+				 .amount = 100000,
+				 .live = live,
+				 .census = census,
+				 .at_peak = at_peak,
+				 .peak_epoch = 1 };
 }
 
 /* Censuses at 0.1 to 0.9 s. `leak` gains 100 bytes for each, and 100 more by the end. `cache` gets 2,000 before the

@@ -29,7 +29,8 @@ static void write_small(const char *path, uint32_t pid, uint64_t run_id, uint64_
 static void assert_refused(const char *path, const char *cause)
 {
 	ck_assert_ptr_null(forge_load(path, plain));
-	ck_assert_msg(strstr(forge_error.message, path) && strstr(forge_error.message, cause), "%s", forge_error.message);
+	ck_assert_msg(strstr(forge_error.message, path) && strstr(forge_error.message, cause), "%s",
+		      forge_error.message);
 }
 
 START_TEST(unusable_files_are_refused_by_name_and_cause)

@@ -8,8 +8,11 @@ static const struct query plain;
 
 static struct raw_row sampled(uint64_t bytes, int64_t live)
 {
-	return (struct raw_row){ .key = { .measure = RAW_HEAP, .flags = RAW_SAMPLED }, .amount = bytes, .count = bytes / 10,
-				 .live = live, .variance = (float)bytes * 100 };
+	return (struct raw_row){ .key = { .measure = RAW_HEAP, .flags = RAW_SAMPLED },
+				 .amount = bytes,
+				 .count = bytes / 10,
+				 .live = live,
+				 .variance = (float)bytes * 100 };
 }
 
 START_TEST(sampled_rows_are_scaled_and_exact_ones_are_not)
@@ -58,7 +61,9 @@ START_TEST(the_end_is_the_peak_when_rows_are_newer_than_the_gauge)
 {
 	struct forge forge = forge_start("app", 1);
 
-	forge_row(&forge, "f", (struct raw_row){ .key.measure = RAW_HEAP, .amount = 900, .live = 900, .at_peak = 500, .peak_epoch = 1 });
+	forge_row(&forge, "f",
+		  (struct raw_row){
+			  .key.measure = RAW_HEAP, .amount = 900, .live = 900, .at_peak = 500, .peak_epoch = 1 });
 	forge.header.heap.now = forge.header.heap.peak = 500;
 	forge.header.end_kind = RAW_END_UNKNOWN;
 	forge_finish(&forge, "a");

@@ -106,7 +106,8 @@ START_TEST(a_recursive_function_inherits_each_sample_once)
 
 	for (char name[] = "a"; *name < 'a' + FUNCTIONS; ++*name) {
 		struct flat_row row = forge_flat_row(profile, name);
-		struct tree *callers = tree_build(profile, &(struct tree_options){ .shape = TREE_CALLERS, .callers_of = name });
+		struct tree *callers =
+			tree_build(profile, &(struct tree_options){ .shape = TREE_CALLERS, .callers_of = name });
 
 		ck_assert_uint_eq(row.own[METRIC_BYTES], bytes_where(name, "", *name));
 		ck_assert_uint_eq(row.inherited[METRIC_BYTES], bytes_where(name, "", 0));
@@ -137,8 +138,8 @@ START_TEST(filters_combine_and_account_for_what_they_leave_out)
 
 	write_random_profile(_i);
 
-	const struct profile *profile =
-		forge_load("a", (struct query){ .focus = { focus, 1 }, .ignore = { ignore, 1 }, .subsume = { subsume, 1 } });
+	const struct profile *profile = forge_load(
+		"a", (struct query){ .focus = { focus, 1 }, .ignore = { ignore, 1 }, .subsume = { subsume, 1 } });
 
 	ck_assert_uint_eq(profile->total[METRIC_BYTES], bytes_where("ab", "c", 0));
 	ck_assert_uint_eq(profile->total[METRIC_BYTES] + profile->left_out[METRIC_BYTES], profile->run.bytes);
