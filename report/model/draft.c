@@ -19,7 +19,7 @@ struct draft draft_start(void)
 
 uint32_t draft_child(struct draft *draft, uint32_t parent, uint32_t key, uint32_t centre, uint32_t frame)
 {
-	uint32_t node = map_intern(&draft->children, map_pair(parent, key), draft->nodes.count);
+	uint32_t node = branches_intern(&draft->children, parent, key, draft->nodes.count);
 
 	if (node == draft->nodes.count)
 		vec_push(&draft->nodes,
@@ -30,19 +30,18 @@ uint32_t draft_child(struct draft *draft, uint32_t parent, uint32_t key, uint32_
 void draft_free(struct draft *draft)
 {
 	vec_free(&draft->nodes);
-	map_free(&draft->children);
+	branches_free(&draft->children);
 }
 
 uint32_t draft_folded_child(struct draft *draft, uint32_t parent, uint32_t key, uint32_t centre, uint32_t frame)
 {
-	uint32_t node = map_get(&draft->children, map_pair(parent, key));
+	uint32_t node = branches_get(&draft->children, parent, key);
 
 	if (node != NONE)
 		return node;
 	for (node = parent; node != ROOT; node = draft->nodes.items[node].parent) {
 		if (draft->nodes.items[node].centre == centre) {
-			map_set(&draft->children, map_pair(parent, key), node);
-			return node;
+			return branches_intern(&draft->children, parent, key, node);
 		}
 	}
 	return draft_child(draft, parent, key, centre, frame);

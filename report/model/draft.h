@@ -2,11 +2,12 @@
 #ifndef PROF_DRAFT_H
 #define PROF_DRAFT_H
 
+#include "base/branches.h"
 #include "model/tree.h"
 
 struct draft {
 	VEC(struct tree_node) nodes;
-	struct map children;
+	struct branches children;
 };
 
 struct draft draft_start(void);

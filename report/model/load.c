@@ -133,11 +133,6 @@ static bool merge_sources(struct loader *loader, struct error *err)
 
 static void finish(struct loader *loader)
 {
-	/* These are the largest tables, and have done their work. */
-	map_free(&loader->stacks);
-	map_free(&loader->samples);
-	map_free(&loader->steps);
-
 	centres_finish(loader);
 	filters_finish(loader);
 	samples_finish(loader);
@@ -152,8 +147,8 @@ static void finish(struct loader *loader)
 
 static void free_loader(struct loader *loader)
 {
-	struct map *maps[] = { &loader->modules, &loader->centres, &loader->stacks, &loader->samples,
-			       &loader->threads, &loader->calls,   &loader->steps,  &loader->holdings };
+	struct map *maps[] = { &loader->modules, &loader->centres, &loader->threads, &loader->calls,
+			       &loader->holdings };
 
 	for (size_t i = 0; i < COUNT_OF(maps); i++)
 		map_free(maps[i]);
@@ -181,6 +176,9 @@ static bool load(struct loader *loader, const char *const *paths, size_t path_co
 	bool loaded = catalog_build(&loader->catalog, paths, path_count, err) && select_sources(loader, err) &&
 		      merge_sources(loader, err);
 
+	branches_free(&loader->stacks);
+	branches_free(&loader->samples);
+	branches_free(&loader->steps);
 	spread_finish(loader);
 	if (loaded)
 		finish(loader);

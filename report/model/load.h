@@ -3,6 +3,7 @@
 #ifndef PROF_LOAD_H
 #define PROF_LOAD_H
 
+#include "base/branches.h"
 #include "model/internal.h"
 #include "read/catalog.h"
 #include "read/recording.h"
@@ -31,7 +32,8 @@ struct loader {
 	bool *matched[FILTER_COUNT]; /* by pattern */
 	bool names_matter;	     /* a pattern matches a name that was settled only after loading */
 
-	struct map modules, centres, stacks, samples, threads, calls, steps, holdings;
+	struct map modules, centres, threads, calls, holdings;
+	struct branches stacks, samples, steps;
 	struct interner frames, detail_keys;
 	VEC(struct centre_facts) facts; /* by centre */
 	VEC(struct map) module_places;	/* by module: address to place */

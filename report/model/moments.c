@@ -120,7 +120,7 @@ static void add_step(struct loader *loader, struct step step)
 		return;
 
 	uint32_t index =
-		map_intern(&loader->steps, map_pair(step.sample, step.moment * 2 + step.sampled), history->steps.count);
+		branches_intern(&loader->steps, step.sample, step.moment * 2 + step.sampled, history->steps.count);
 
 	if (index == history->steps.count)
 		vec_push(&history->steps, step);

@@ -31,8 +31,8 @@ static uint32_t find_sample(struct loader *loader, struct sample sample)
 	struct profile *profile = loader->profile;
 	const uint32_t details[] = { sample.thread, sample.detail,
 				     sample.measure | sample.kind << 8 | sample.size_class << 16 | sample.old << 24 };
-	uint64_t key = map_pair(sample.stack, intern_bytes(&loader->detail_keys, details, sizeof(details)));
-	uint32_t index = map_intern(&loader->samples, key, profile->samples.count);
+	uint32_t key = intern_bytes(&loader->detail_keys, details, sizeof(details));
+	uint32_t index = branches_intern(&loader->samples, sample.stack, key, profile->samples.count);
 
 	if (index == profile->samples.count) {
 		sample.site = sample.stack;
@@ -110,8 +110,6 @@ void samples_of_rows(struct merge *merge)
 {
 	const struct recording *recording = &merge->recording;
 
-	map_reserve(&merge->loader->stacks, recording->nodes.count);
-	map_reserve(&merge->loader->samples, recording->rows.count);
 	merge->cursors = xcalloc(recording->nodes.count, sizeof(*merge->cursors));
 	merge->row_samples = xcalloc(recording->rows.count, sizeof(*merge->row_samples));
 	for (size_t i = 0; i < recording->rows.count; i++)

@@ -16,7 +16,7 @@ enum mode {
 static uint32_t child_stack(struct loader *loader, uint32_t parent, uint32_t frame)
 {
 	struct profile *profile = loader->profile;
-	uint32_t stack = map_intern(&loader->stacks, map_pair(parent, frame), profile->stacks.count);
+	uint32_t stack = branches_intern(&loader->stacks, parent, frame, profile->stacks.count);
 
 	if (stack == profile->stacks.count)
 		vec_push(&profile->stacks, (struct stack){ parent, frame });

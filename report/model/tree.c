@@ -164,7 +164,7 @@ struct tree *tree_build(const struct profile *profile, const struct tree_options
 	uint32_t *nodes = options->shape == TREE_CALLERS ? invert(&builder, has_cost)
 							 : draft_add_stacks(&builder.draft, profile, has_cost, rules);
 
-	map_free(&builder.draft.children);
+	branches_free(&builder.draft.children);
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		if (wanted_metrics(&builder) & METRIC_BIT(metric))
 			tree->own[metric] = xcalloc(builder.draft.nodes.count, sizeof(uint64_t));
