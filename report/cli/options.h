@@ -18,8 +18,8 @@ struct cli_option {
 	char letter;	   /* 0 if it has none */
 	const char *value; /* its placeholder in help, in brackets if it may be left out; NULL for a switch */
 	bool (*parse)(const struct setting *setting, struct error *err);
-	size_t slot; /* a field's offset in the request, or the view or action that the option selects */
-	uint32_t needs;
+	size_t slot;	/* a field's offset in the request, or the view or action that the option selects */
+	uint64_t needs; /* traits */
 	const char *help;
 	const char *(*choice)(size_t index); /* the values that it takes, and then NULL */
 	const char *heading;		     /* of the part of the help that it opens */

@@ -1,6 +1,7 @@
 /* GHC's heap profile, as hp2ps reads it. */
 #include <inttypes.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "formats/formats.h"
@@ -89,16 +90,17 @@ bool hp_write(FILE *out, const struct report *report, struct error *err)
 	const struct profile *profile = report->profile;
 	size_t usual_bands = profile->query.all ? 0 : USUAL_BANDS, width = report->width ? report->width : USUAL_LABEL;
 	struct series *series = series_build(profile, profile->query.by, report->top ? report->top : usual_bands);
-	VEC(char *) labels = { 0 };
+	size_t count = series->bands->rows.count;
+	char **labels = xcalloc(count, sizeof(*labels));
 
 	(void)err;
-	vec_each(band, &series->bands->rows)
-		vec_push(&labels, label_of(band, profile->query.by, width < LONGEST_LABEL ? width : LONGEST_LABEL));
+	for (size_t i = 0; i < count; i++)
+		labels[i] = label_of(&series->bands->rows.items[i], profile->query.by, MIN(width, LONGEST_LABEL));
 	write_heading(out, &profile->run);
-	write_samples(out, profile, series, labels.items);
-	vec_each(label, &labels)
-		free(*label);
-	vec_free(&labels);
+	write_samples(out, profile, series, labels);
+	for (size_t i = 0; i < count; i++)
+		free(labels[i]);
+	free(labels);
 	series_destroy(series);
 	return true;
 }

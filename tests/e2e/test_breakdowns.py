@@ -59,7 +59,8 @@ def test_peak_between_two_censuses(exact):
     text = scene("growth", exact).report("--metric=peak")
     flat = rows(text, "COST CENTRE")
     assert total(text, "peak heap") == approx(85 * MB, rel=0.002 if exact else 0.1)
-    assert number(flat["make_spike"][2]) == near(50 * MB, exact) and number(flat["load_once"][2]) == near(20 * MB, exact)
+    assert number(flat["make_spike"][2]) == near(50 * MB, exact)
+    assert number(flat["load_once"][2]) == near(20 * MB, exact)
 
 
 @each_mode
