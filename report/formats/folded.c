@@ -18,9 +18,9 @@ static void append_name(struct line *line, const char *name)
 {
 	size_t length = strlen(name);
 
+	line->items = vec_grow(line->items, &line->capacity, line->count + length + 2, 1);
 	if (line->count)
-		vec_push(line, ';');
-	vec_reserve(line, line->count + length + 1);
+		line->items[line->count++] = ';';
 
 	char *copy = memcpy(line->items + line->count, name, length + 1), *space = strrchr(copy, ' ');
 
