@@ -13,12 +13,17 @@ struct line {
 	size_t count, capacity;
 };
 
+static struct line empty_line(void)
+{
+	return (struct line){ .items = xmalloc(BUFSIZ), .capacity = BUFSIZ };
+}
+
 /* Consumers split at every semicolon, and take the end of `worker 2` for a cost. */
 static void append_name(struct line *line, const char *name)
 {
 	size_t length = strlen(name);
 
-	line->items = vec_grow(line->items, &line->capacity, line->count + length + 2, 1);
+	vec_reserve(line, line->count + length + 2);
 	if (line->count)
 		line->items[line->count++] = ';';
 
@@ -56,7 +61,7 @@ static void write_stacks(FILE *out, const struct profile *profile, struct tree_p
 	const struct tree *tree = trees.after;
 	enum metric metric = profile->query.metric;
 	size_t *lengths = xcalloc(tree->max_depth + 1, sizeof(*lengths)); /* of the line, by depth; MAIN is no prefix */
-	struct line line = { 0 };
+	struct line line = empty_line();
 
 	for (size_t i = 0; i < tree->count; i++) {
 		const struct tree_node *node = &tree->nodes[i];
@@ -78,7 +83,7 @@ static void write_bands(FILE *out, const struct profile *profile)
 {
 	enum metric metric = profile->query.metric;
 	struct bands *bands = bands_build(profile, profile->query.by, metric, 0);
-	struct line line = { 0 };
+	struct line line = empty_line();
 
 	vec_each(band, &bands->rows) {
 		line.count = 0;
