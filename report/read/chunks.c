@@ -91,7 +91,7 @@ static void read_span(const struct input *in, const struct span *span, char *rec
 {
 	size_t count = span->used / span->record_size;
 
-	if (span->record_size == record_size) {
+	if (!count || span->record_size == record_size) {
 		input_read(in, span->offset, records, count * record_size);
 		return;
 	}

@@ -75,6 +75,26 @@ static const char *foreign_hint(const char *start)
 	return "";
 }
 
+bool usage_is_sound(const struct raw_usage *usage)
+{
+	return is_counter(usage->time_ns | usage->user_ns | usage->system_ns | usage->minor_faults |
+			  usage->major_faults | usage->voluntary_switches | usage->involuntary_switches |
+			  usage->max_rss);
+}
+
+static bool gauge_is_sound(const struct raw_gauge *gauge)
+{
+	return is_level(gauge->now) && is_level(gauge->peak) && is_counter(gauge->peak_time_ns);
+}
+
+static bool header_is_sound(const struct raw_header *header)
+{
+	return header->version && header->header_size >= sizeof(*header) && header->header_size % RAW_REF_UNIT == 0 &&
+	       usage_is_sound(&header->at_main) && usage_is_sound(&header->at_exit) &&
+	       usage_is_sound(&header->latest) && gauge_is_sound(&header->heap) && gauge_is_sound(&header->mapped) &&
+	       is_counter(header->peak_slack | header->census_ns | header->retainers_ns);
+}
+
 static bool read_header(struct input *in, struct error *err)
 {
 	struct raw_header *header = &in->header;
@@ -89,7 +109,7 @@ static bool read_header(struct input *in, struct error *err)
 				 in->path, header->version, RAW_VERSION);
 	if (size < sizeof(*header))
 		return error_set(err, "%s: the file is cut short inside its header, at byte %zu", in->path, size);
-	if (!header->version || header->header_size < sizeof(*header) || header->header_size % RAW_REF_UNIT)
+	if (!header_is_sound(header))
 		return error_set(err, "%s: the header is damaged", in->path);
 	header->host[sizeof(header->host) - 1] = '\0';
 	return true;

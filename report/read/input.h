@@ -18,6 +18,19 @@ struct input {
 	struct raw_header header;
 };
 
+/* No counter of a real run comes near 2^56, and many such can be added without overflow. */
+static inline bool is_counter(uint64_t value)
+{
+	return value < 1ULL << 56;
+}
+
+static inline bool is_level(int64_t value)
+{
+	return is_counter((uint64_t)value + (1ULL << 55));
+}
+
+bool usage_is_sound(const struct raw_usage *usage);
+
 /* Fails, naming the file and the cause, unless it has a whole header of our version. Keeps `path`. */
 bool input_open(struct input *in, const char *path, struct error *err);
 void input_close(struct input *in);

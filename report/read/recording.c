@@ -5,9 +5,6 @@
 
 #include "base/alloc.h"
 
-/* No counter of a real run comes near this, and many of them can be added without overflow. */
-static const uint64_t largest_counter = 1ULL << 56;
-
 struct reader {
 	struct recording *recording;
 	struct chunks chunks;
@@ -68,16 +65,6 @@ static void break_cycles(struct reader *reader)
 		}
 	}
 	free(reached_from);
-}
-
-static bool is_counter(uint64_t value)
-{
-	return value < largest_counter;
-}
-
-static bool is_level(int64_t value)
-{
-	return is_counter((uint64_t)value + largest_counter / 2);
 }
 
 static bool row_is_sound(const struct raw_row *row)
@@ -142,6 +129,10 @@ static void link_holders(struct reader *reader)
 		holder->parent = resolve(reader, RAW_HOLDER, holder->parent);
 		holder->row = resolve(reader, RAW_ROW, holder->row);
 		holder->thread = resolve(reader, RAW_THREAD, holder->thread);
+		if (!is_counter(holder->bytes | holder->count)) {
+			holder->bytes = holder->count = 0;
+			reader->faults++;
+		}
 		if (holder->parent != NONE && holder->parent >= holder - reader->recording->holders.items) {
 			holder->parent = NONE;
 			reader->faults++;
@@ -162,6 +153,11 @@ static void link_names(struct reader *reader)
 			module->build_id_size = sizeof(module->build_id);
 	}
 	vec_each(thread, &recording->threads) {
+		if (!is_counter(thread->cpu_ns | thread->paused_ns | thread->overhead_ns | thread->bytes |
+				thread->allocations | thread->start_ns | thread->end_ns)) {
+			*thread = (struct raw_thread){ .name = "?", .threads = 1 };
+			reader->faults++;
+		}
 		thread->node = resolve(reader, RAW_NODE, thread->node);
 		thread->name[sizeof(thread->name) - 1] = '\0';
 	}
@@ -174,12 +170,18 @@ static int compare_censuses(const void *left, const void *right)
 	return COMPARE(a->number, b->number);
 }
 
-static void order_censuses(struct recording *recording)
+static void order_censuses(struct reader *reader)
 {
+	struct recording *recording = reader->recording;
 	uint64_t time_ns = 0;
 
 	vec_sort(&recording->censuses, compare_censuses);
 	vec_each(census, &recording->censuses) {
+		if (!usage_is_sound(&census->usage) ||
+		    !is_counter(census->heap | census->heap_usable | census->mapped | census->rss)) {
+			*census = (struct raw_census){ .number = census->number };
+			reader->faults++;
+		}
 		if (census->usage.time_ns > time_ns)
 			time_ns = census->usage.time_ns;
 		census->usage.time_ns = time_ns;
@@ -234,7 +236,7 @@ bool recording_read(struct recording *recording, const char *path, struct error 
 	link_history(&reader);
 	link_ticks(&reader);
 	link_holders(&reader);
-	order_censuses(recording);
+	order_censuses(&reader);
 	collect_marks(recording);
 	describe_damage(&reader, path);
 

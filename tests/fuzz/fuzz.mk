@@ -15,7 +15,7 @@ build/fuzz/fuzz_profile: $(FUZZ_OBJECTS)
 
 run-fuzzers: build/fuzz/fuzz_profile
 	mkdir -p build/fuzz/corpus
-	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -malloc_limit_mb=256 -artifact_prefix=build/fuzz/ \
+	$< -max_total_time=$(FUZZ_SECONDS) -timeout=10 -print_funcs=0 -malloc_limit_mb=256 -artifact_prefix=build/fuzz/ \
 		build/fuzz/corpus tests/formats
 
 -include $(FUZZ_OBJECTS:.o=.d)
