@@ -8,10 +8,10 @@ lint-format:
 	@clang-format --dry-run -Werror $(call sources,-name '*.[ch]' -o -name '*.cc')
 
 TIDY_TARGETS := $(addprefix tidy/,$(call sources,-name '*.c' -o -name '*.cc'))
-PROGRAM_FLAGS = -Wall -Wextra -D_GNU_SOURCE -Ipreload/include -Itests/programs \
+PROGRAM_FLAGS = -Wall -Wextra -Wno-unknown-attributes -D_GNU_SOURCE -Ipreload/include -Itests/programs \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I mpich))
 
-tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++17)
+tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++17 -fsized-deallocation)
 tidy/preload/% tidy/tests/unit/preload/%: TIDY_FLAGS = $(PRELOAD_FLAGS) $(UNIT_FLAGS)
 tidy/report/% tidy/tests/unit/% tidy/tests/fuzz/%: TIDY_FLAGS = $(REPORT_FLAGS) $(UNIT_FLAGS)
 
@@ -30,7 +30,8 @@ lint-js: tests/node_modules
 	@$(NPM_BIN)/eslint --max-warnings 0 --config tests/eslint.config.mjs .
 	@$(NPM_BIN)/tsc --project tests/tsconfig.json
 
+# -Wstyle leaves out only the check that each page we refer to is installed on this machine.
 lint-man:
-	@mandoc -Tlint man/*
+	@mandoc -Tlint -Wstyle man/*
 
 .PHONY: $(LINTERS) $(TIDY_TARGETS)

@@ -41,7 +41,7 @@ CENTRE void *hold(int count)
 	void *list = NULL;
 
 	while (count--) {
-		void **block = used(malloc(BLOCK_SIZE));
+		void **block = (void **)used(malloc(BLOCK_SIZE));
 
 		*block = list;
 		list = block;

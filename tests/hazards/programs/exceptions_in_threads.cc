@@ -50,9 +50,9 @@ static void throw_repeatedly()
 
 int main()
 {
-	std::vector<std::thread> threads;
-	for (int i = 0; i < 3; i++)
-		threads.emplace_back(throw_repeatedly);
+	std::vector<std::thread> threads(3);
+	for (auto &thread : threads)
+		thread = std::thread(throw_repeatedly);
 	for (auto &thread : threads)
 		thread.join();
 	return ok();

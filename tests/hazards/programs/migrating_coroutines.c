@@ -39,6 +39,7 @@ static void *schedule(void *unused)
 			continue;
 		next->scheduler = &scheduler;
 		CHECK(swapcontext(&scheduler, &next->own) == 0, "swapcontext: %m");
+		next->scheduler = NULL;
 		next->taken = 0;
 	}
 	return unused;

@@ -3,6 +3,7 @@
 #include "hazard.h"
 #include <dlfcn.h>
 #include <malloc.h>
+#include <new>
 
 static size_t glibc_heap_size()
 {

@@ -7,7 +7,8 @@ enum { THREADS = 4, STACK_SIZE = 32 << 10, BUFFER_SIZE = 16 << 10 };
 static void *work_over_buffer(void *unused)
 {
 	char buffer[BUFFER_SIZE];
-	memset(opaque(buffer), 'x', sizeof buffer);
+	memset(buffer, 'x', sizeof buffer);
+	opaque(buffer);
 	work(0.1);
 	opaque(buffer);
 	for (size_t i = 0; i < sizeof buffer; i++)
