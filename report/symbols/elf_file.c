@@ -15,10 +15,11 @@
 
 static bool adopt(struct elf_file *file, Elf *elf)
 {
-	if (elf_kind(elf) != ELF_K_ELF || gelf_getclass(elf) != ELFCLASS64 || elf_cntl(elf, ELF_C_FDREAD) != 0) {
+	if (elf_kind(elf) != ELF_K_ELF || gelf_getclass(elf) != ELFCLASS64) {
 		elf_end(elf);
 		return false;
 	}
+	elf_cntl(elf, ELF_C_FDREAD);
 	*file = (struct elf_file){ .elf = elf };
 	return true;
 }

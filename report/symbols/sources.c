@@ -2,6 +2,7 @@
 #include "symbols/binary.h"
 
 #include "base/alloc.h"
+#include "symbols/lines.h"
 #include "symbols/spelling.h"
 
 #include <dwarf.h>
@@ -268,7 +269,7 @@ void sources_find(struct binary *binary, uint64_t address, struct frames *frames
 		}
 		add_inlined(binary, die, address, frames);
 	}
-	Dwarf_Line *line = dwarf_getsrc_die(&unit, address);
+	Dwarf_Line *line = lines_find(&unit, address);
 
 	if (line && dwarf_lineno(line, &line_number) == 0) {
 		vec_last(frames)->file = source_path(binary, &unit, dwarf_linesrc(line, NULL, NULL));

@@ -38,42 +38,44 @@ def functions(path, *options):
     return {frame.name: frame for chain in all_chains(path, *options) for frame in chain}
 
 
-def same_function(ours, theirs):
-    """LLVM gives the plain name where there is no linkage name, and the symbol of a clone or of one constructor."""
-    def plain(symbol):
-        return re.sub(r"([CD])[0-5](?=[EI])", r"\1", symbol.split(".")[0])
-    if plain(ours.mangled) == plain(theirs) or theirs in ours.full:
-        return True
-    return ours.full.split("::<")[0].replace(" ", "") in demangled(theirs.split(".")[0])
+def plain_symbol(symbol):
+    """Without a clone's suffix, Rust's hash or instantiating crate, and the number of a constructor."""
+    return re.sub(r"([CD])[0-5](?=[EIB])|17h[0-9a-f]{16}E$", r"\1", re.sub(r"\.(llvm|[a-z_]+)\b[.\w]*$", "", symbol))
 
 
-@functools.cache
-def demangled(symbol):
-    return re.sub(r"\[[0-9a-f]+\]| ", "", run("c++filt", symbol).stdout)
+def name_differences(path, chains, their_chains):
+    """LLVM gives the plain name where there is no linkage name, and any of the symbols of merged functions."""
+    starts = {name: address for name, address, _ in symbols(path)}
+    pairs = {(ours.mangled, ours.full, ours.start, theirs["FunctionName"])
+             for chain, their_chain in zip(chains, their_chains) for ours, theirs in zip(chain, their_chain)}
+    unlike = [(full, theirs) for mangled, full, start, theirs in pairs
+              if plain_symbol(mangled) != plain_symbol(theirs) and theirs not in full and starts.get(theirs) != start]
+    demangled = run("c++filt", "--no-verbose", input="".join(f"{theirs}\n" for _, theirs in unlike)).stdout.splitlines()
+    return [(full, theirs) for (full, _), theirs in zip(unlike, demangled) if full.split("::<")[0] not in theirs]
 
 
-def differences(path, addresses, debug_file=None, names=True):
-    chains = ask(path, addresses).answers
+def line_differences(addresses, chains, their_chains):
     assert sum(len(chain) > 1 for chain in chains) > len(addresses) / 10
-    found = []
-    for address, ours, theirs in zip(addresses, chains, llvm_chains(debug_file or path, addresses), strict=True):
-        our_lines = [(frame.line and os.path.basename(frame.file), frame.line) for frame in ours]
-        their_lines = [(frame["Line"] and os.path.basename(frame["FileName"]), frame["Line"]) for frame in theirs]
-        if our_lines != their_lines:
-            found.append((hex(address), our_lines, their_lines))
-        elif names:
-            found += [(hex(address), mine.mangled, other["FunctionName"]) for mine, other in zip(ours, theirs)
-                      if not same_function(mine, other["FunctionName"])]
-    return found
+    ours = [[(frame.line and os.path.basename(frame.file), frame.line) for frame in chain] for chain in chains]
+    theirs = [[(frame["Line"] and os.path.basename(frame["FileName"]), frame["Line"]) for frame in chain]
+              for chain in their_chains]
+    return [(hex(at), mine, other) for at, mine, other in zip(addresses, ours, theirs, strict=True) if mine != other]
 
 
 @pytest.mark.parametrize("variant", BUILDS)
 def test_functions_and_lines_agree_with_llvm(variant):
     path = program(variant)
-    assert differences(path, some_code_addresses(path, 4000)) == []
+    addresses = some_code_addresses(path, 4000)
+    ours, theirs = ask(path, addresses).answers, llvm_chains(path, addresses)
+    assert line_differences(addresses, ours, theirs) == []
+    assert name_differences(path, ours, theirs) == []
+
+
+def libc_debug_file():
+    build_id = identity(LIBC)[1]
+    return f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
 
 
 def test_lines_of_libc_agree_with_llvm():
-    build_id = identity(LIBC)[1]
-    debug_file = f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
-    assert differences(LIBC, some_code_addresses(debug_file, 4000), debug_file, names=False) == []
+    addresses = some_code_addresses(libc_debug_file(), 4000)
+    assert line_differences(addresses, ask(LIBC, addresses).answers, llvm_chains(libc_debug_file(), addresses)) == []
