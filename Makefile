@@ -28,11 +28,11 @@ build/pic/%.o: %.c
 
 build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
 	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(PRELOAD_OBJECTS) -o $@ -Wl,--version-script=preload/libprof.map \
-		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,--hash-style=gnu
+		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,-z,separate-code,--hash-style=gnu
 
 # The report tool
 
-REPORT_PACKAGES := libdw libelf jansson libprotobuf-c zlib ncursesw
+REPORT_PACKAGES := libdw libelf jansson libprotobuf-c zlib libdeflate libzstd ncursesw
 REPORT_PROTOS := $(wildcard report/*/*.proto)
 REPORT_GENERATED := $(REPORT_PROTOS:%.proto=build/generated/%.pb-c.c)
 REPORT_SOURCES := $(wildcard report/*.c report/*/*.c preload/shared/*.c)

@@ -177,8 +177,9 @@ struct raw_header {
 };
 
 enum raw_chunk_kind {
-	RAW_STRING = 1, /* one record of `used` bytes, with a final zero; any bytes */
-	RAW_MODULE,	/* one record */
+	RAW_PADDING,
+	RAW_STRING, /* one record of `used` bytes, with a final zero; any bytes */
+	RAW_MODULE, /* one record */
 	RAW_THREAD,
 	RAW_NODE,
 	RAW_ROW,

@@ -1,0 +1,223 @@
+/* Note [Claiming a name]
+ * A profile is made with O_EXCL and locked with flock(), and the lock lasts as long as our mapping. Only the holder of
+ * the lock may remove it. Between a file's creation and its locking a rival may take it for a finished one, so the
+ * creator checks afterwards that it still has a name. */
+#include "file/output.h"
+
+#include "file/arena.h"
+#include "os/text.h"
+#include "os/warn.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum { MOST_NAMES = 1000, LOOK = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
+
+static char own_path[PATH_MAX];
+
+static bool is_ours(long fd, mode_t type)
+{
+	struct stat status = { 0 };
+
+	return sys(fstat, fd, &status) == 0 && (status.st_mode & S_IFMT) == type && status.st_nlink > 0 &&
+	       status.st_uid == (uid_t)sys(geteuid);
+}
+
+static long create(long folder, const char *name)
+{
+	long fd = sys(openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+	struct stat status = { 0 };
+
+	if (fd < 0)
+		return fd;
+
+	/* A reader holds the lock for a moment too, so wait for it. */
+	sys(flock, fd, LOCK_EX);
+	sys(fstat, fd, &status);
+
+	long result = status.st_nlink ? arena_open(fd, own_path) : -EEXIST;
+
+	if (result < 0 && result != -EEXIST)
+		sys(unlinkat, folder, name, 0);
+	sys(close, fd);
+	return result;
+}
+
+/* On success the caller holds the file's lock. An empty file is what mktemp leaves for us. */
+static bool is_finished_profile(long fd, uint32_t *exec_pid)
+{
+	static struct raw_header old;
+
+	if (!is_ours(fd, S_IFREG) || sys(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK || !is_ours(fd, S_IFREG))
+		return false;
+	memset(&old, 0, sizeof(old));
+	if (sys(pread64, fd, &old, sizeof(old), 0) == 0)
+		return true;
+	*exec_pid = old.end_kind == RAW_END_EXEC ? old.pid : 0;
+	return memcmp(old.magic, RAW_MAGIC, sizeof(old.magic)) == 0;
+}
+
+static bool is_running(long folder, const char *name)
+{
+	long fd = sys(openat, folder, name, LOOK);
+	bool locked = fd >= 0 && sys(flock, fd, LOCK_SH | LOCK_NB) == -EWOULDBLOCK;
+
+	if (fd >= 0)
+		sys(close, fd);
+	return locked;
+}
+
+static bool remove_profile(long folder, const char *name)
+{
+	sys(unlinkat, folder, name, 0);
+	return false;
+}
+
+static bool any_profile(long folder, bool (*test)(long folder, const char *name))
+{
+	static char entries[4096] __attribute__((aligned(8)));
+
+	sys(lseek, folder, 0, SEEK_SET);
+	for (long size; (size = sys(getdents64, folder, entries, sizeof(entries))) > 0;) {
+		for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
+		     entry = (const void *)((const char *)entry + entry->d_reclen)) {
+			const char *suffix = strstr(entry->d_name, RAW_SUFFIX);
+
+			if (suffix && !suffix[strlen(RAW_SUFFIX)] && test(folder, entry->d_name))
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct text children_path(char *buffer, const char *run_path)
+{
+	struct text path = text_in(buffer, PATH_MAX);
+
+	text_add(&path, run_path);
+	text_add(&path, RAW_CHILDREN_SUFFIX);
+	return path;
+}
+
+/* False if the folder is in use, or is not ours. */
+static bool clear_children(const char *run_path)
+{
+	static char path[PATH_MAX];
+	long folder = sys(openat, AT_FDCWD, children_path(path, run_path).start, LOOK | O_DIRECTORY);
+
+	if (folder < 0)
+		return folder != -ENOTDIR && folder != -ELOOP;
+
+	bool finished = is_ours(folder, S_IFDIR) && !any_profile(folder, is_running);
+
+	if (finished) {
+		any_profile(folder, remove_profile);
+		sys(unlinkat, AT_FDCWD, path, AT_REMOVEDIR);
+	}
+	sys(close, folder);
+	return finished;
+}
+
+static bool clear_finished_run(const char *path)
+{
+	long fd = sys(openat, AT_FDCWD, path, LOOK);
+	uint32_t exec_pid = 0;
+
+	if (fd < 0)
+		return fd == -ENOENT && clear_children(path);
+
+	/* In the middle of an exec a run holds no lock. */
+	bool cleared = is_finished_profile(fd, &exec_pid) &&
+		       (!exec_pid || exec_pid == sys(getpid) || sys(kill, exec_pid, 0) != 0) && clear_children(path) &&
+		       sys(unlinkat, AT_FDCWD, path, 0) == 0;
+
+	sys(close, fd);
+	return cleared;
+}
+
+/* PID, then PID-1, PID-2... */
+static void add_unique_part(struct text *name, unsigned attempt)
+{
+	text_add_number(name, (uint64_t)sys(getpid), 10);
+	if (attempt) {
+		text_add(name, "-");
+		text_add_number(name, attempt, 10);
+	}
+}
+
+static long claim(const char *wanted, unsigned attempt)
+{
+	struct text name = text_in(own_path, sizeof(own_path) - strlen(RAW_CHILDREN_SUFFIX));
+	size_t stem = strlen(wanted), suffix = strlen(RAW_SUFFIX);
+
+	if (stem > suffix && strcmp(wanted + stem - suffix, RAW_SUFFIX) == 0)
+		stem -= suffix;
+	text_add_part(&name, wanted, stem);
+	if (attempt) {
+		text_add(&name, ".");
+		add_unique_part(&name, attempt - 1);
+	}
+	text_add(&name, wanted + stem);
+	if (name.cut)
+		return -ENAMETOOLONG;
+
+	bool cleared = clear_finished_run(own_path);
+	struct stat status;
+	long found = cleared ? -ENOENT : sys(newfstatat, AT_FDCWD, own_path, &status, AT_SYMLINK_NOFOLLOW);
+
+	if (cleared)
+		return create(AT_FDCWD, own_path);
+	return found == 0 || found == -ENOENT ? -EEXIST : found;
+}
+
+bool output_start_run(char path[PATH_MAX])
+{
+	long result = -EEXIST;
+
+	for (unsigned attempt = 0; result == -EEXIST && attempt < MOST_NAMES; attempt++)
+		result = claim(path, attempt);
+	if (result < 0) {
+		WARN("cannot write ", path, ": ", warn_reason(result), "; running without a profile");
+		return false;
+	}
+	if (strcmp(path, own_path) != 0)
+		WARN(path, " is in use or is not our profile; writing ", own_path);
+	memcpy(path, own_path, strlen(own_path) + 1);
+	return true;
+}
+
+static long open_children(const char *path)
+{
+	long folder = sys(openat, AT_FDCWD, path, LOOK | O_DIRECTORY);
+
+	if (folder != -ENOENT)
+		return folder;
+
+	long made = sys(mkdirat, AT_FDCWD, path, 0700);
+
+	return made < 0 && made != -EEXIST ? made : sys(openat, AT_FDCWD, path, LOOK | O_DIRECTORY);
+}
+
+bool output_join_run(const char *run_path)
+{
+	struct text path = children_path(own_path, run_path);
+	long folder = open_children(own_path), result = folder < 0 ? folder : -EEXIST;
+
+	text_add(&path, "/");
+	for (unsigned attempt = 0; result == -EEXIST && attempt < MOST_NAMES; attempt++) {
+		struct text whole = path;
+
+		add_unique_part(&whole, attempt);
+		text_add(&whole, RAW_SUFFIX);
+		result = whole.cut ? -ENAMETOOLONG : create(folder, own_path + path.length);
+	}
+	if (folder >= 0)
+		sys(close, folder);
+	if (result < 0)
+		WARN("cannot write ", own_path, ": ", warn_reason(result), "; this process is not profiled");
+	return result == 0;
+}

@@ -1,0 +1,15 @@
+/* Creates this process's profile, and harms no other file in doing so.
+ * Context: anywhere, on one thread. Each function says on stderr why it failed. */
+#ifndef PROF_OUTPUT_H
+#define PROF_OUTPUT_H
+
+#include <limits.h>
+#include <stdbool.h>
+
+/* For a new run. Replaces a finished run at `path`; leaves anything else there alone and changes `path`. */
+bool output_start_run(char path[PATH_MAX]);
+
+/* For a later process of the run whose first profile is `run_path`. */
+bool output_join_run(const char *run_path);
+
+#endif

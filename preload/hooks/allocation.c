@@ -1,0 +1,122 @@
+#include "hooks/allocation.h"
+
+/* Hooks reach this by a tail call where they can, so that the walk starts in the program. */
+NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
+{
+	struct slot *slot = guest_enter();
+
+	if (UNLIKELY(!slot))
+		return block;
+	if (UNLIKELY(guest_lacks_unwinder))
+		guest_load_unwinder(__builtin_return_address(0));
+	if (LIKELY(block)) {
+		const struct allocation allocation = {
+			block, size, real_footprint(block), stratum, entry, ARCH_CALLER()
+		};
+
+		heap_allocated(slot, &allocation);
+	} else if (size) {
+		slot->record->failed_allocations++;
+	}
+	guest_leave();
+	return block;
+}
+
+NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry)
+{
+	bool outermost = allocation_begin();
+
+	return allocation_end(outermost, allocator.malloc(size), size, stratum, entry);
+}
+
+static void report_tally(void)
+{
+	struct slot *slot = guest_enter();
+
+	if (!slot)
+		return;
+	heap_tally_ran_out(slot);
+	guest_leave();
+}
+
+NOINLINE void allocation_free_and_report(void *block)
+{
+	report_tally();
+	allocator.free(block);
+}
+
+static ALWAYS_INLINE bool is_only_tallied(const void *block)
+{
+	return heap_sampling && (!filter_may_hold(block) || !blocks_may_hold((uintptr_t)block));
+}
+
+static ALWAYS_INLINE void forget(void *block)
+{
+	if (is_only_tallied(block)) {
+		if (!tally_free(real_footprint(block)))
+			report_tally();
+		return;
+	}
+
+	struct slot *slot = guest_enter();
+
+	if (LIKELY(slot)) {
+		heap_freed(slot, block, real_footprint(block));
+		guest_leave();
+	}
+}
+
+void allocation_forget(void *block)
+{
+	forget(block);
+}
+
+NOINLINE void allocation_free_slowly(void *block)
+{
+	if (!block)
+		return;
+	if (LIKELY(!self.forwarding) && LIKELY(block != self.deleting))
+		forget(block);
+	self.deleting = NULL;
+	allocator.free(block);
+}
+
+void allocation_begin_resize(struct resize *resize, void *block)
+{
+	resize->detached = false;
+	resize->release.footprint = 0;
+	if (block && !self.forwarding) {
+		struct slot *slot = is_only_tallied(block) ? NULL : guest_enter();
+
+		resize->release.footprint = real_footprint(block);
+		if (slot) {
+			heap_detach(slot, block, resize->release.footprint, &resize->release);
+			resize->detached = true;
+			guest_leave();
+		}
+	}
+	resize->outermost = allocation_begin();
+}
+
+/* We know only the old footprint, which the old size may fall short of. */
+static enum raw_entry kind_of_resize(size_t old_footprint, size_t size)
+{
+	size_t slack = allocator.is_glibc ? 3 * sizeof(size_t) : old_footprint / 4;
+
+	return size + slack > old_footprint && size < old_footprint + old_footprint / 8 ? RAW_REALLOC_STEP
+											: RAW_REALLOC;
+}
+
+void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uint32_t stratum)
+{
+	bool released = moved || !size;
+	struct slot *slot = resize->detached ? guest_enter() : NULL;
+
+	if (slot) {
+		(released ? heap_release : heap_reattach)(slot, &resize->release);
+		guest_leave();
+	} else if (released && heap_sampling && !tally_free(resize->release.footprint)) {
+		report_tally();
+	}
+	return allocation_end(resize->outermost, moved, size, stratum, kind_of_resize(resize->release.footprint, size));
+}

@@ -1,0 +1,82 @@
+/* What the hooks of malloc, operator new and mallocx share: the fast path, and the ways into the slow one.
+ * The inline functions must be called from the hook itself, since they look at its caller.
+ * Context: inside malloc. */
+#ifndef PROF_ALLOCATION_H
+#define PROF_ALLOCATION_H
+
+#include "record/filter.h"
+#include "record/heap.h"
+#include "run/guest.h"
+#include "run/real.h"
+
+#define STRATUM() (arch_call_site() % TALLY_STRATA)
+
+/* Records a block that the tally would not take, or a failure. Returns the block. */
+void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry);
+void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry);
+void allocation_free_slowly(void *block);
+void allocation_free_and_report(void *block);
+
+/* Books the free of a block that the caller is about to hand to the allocator. */
+void allocation_forget(void *block);
+
+/* Call the allocator between these two. `outermost` is false if the allocator is calling itself. */
+static inline bool allocation_begin(void)
+{
+	bool outermost = !self.forwarding;
+
+	if (UNLIKELY(!allocator.malloc) && guest_enter())
+		guest_leave();
+	self.forwarding = true;
+	return outermost;
+}
+
+static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t size, uint32_t stratum,
+					  enum raw_entry entry)
+{
+	if (UNLIKELY(!outermost))
+		return block;
+	self.forwarding = false;
+	if (LIKELY(block && tally_allocation(size, real_footprint(block), stratum)))
+		return block;
+	return allocation_record(block, size, stratum, entry);
+}
+
+/* The body of a hook whose `call` makes a block of `size` bytes. */
+#define ALLOCATE(call, size, entry)                                                                                    \
+	({                                                                                                             \
+		bool outermost = allocation_begin();                                                                   \
+		allocation_end(outermost, call, size, STRATUM(), entry);                                               \
+	})
+
+/* For a block from allocator.fast_malloc. */
+static ALWAYS_INLINE void *allocation_count_fast(void *block, size_t size, enum raw_entry entry)
+{
+	uint32_t stratum = STRATUM();
+
+	if (LIKELY(tally_allocation(size, glibc_footprint(block), stratum)))
+		return block;
+	return allocation_record(block, size, stratum, entry);
+}
+
+static ALWAYS_INLINE void allocation_free(void *block)
+{
+	if (UNLIKELY(!filter_lets_by(block)))
+		allocation_free_slowly(block);
+	else if (UNLIKELY(!tally_free(glibc_footprint(block))))
+		allocation_free_and_report(block);
+	else
+		allocator.free(block);
+}
+
+/* A realloc is a free and an allocation. The old block leaves the table first, since another thread may get its
+ * address at once, and goes back if the call fails. */
+struct resize {
+	struct release release;
+	bool outermost, detached;
+};
+
+void allocation_begin_resize(struct resize *resize, void *block);
+void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uint32_t stratum);
+
+#endif

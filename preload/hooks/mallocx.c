@@ -1,0 +1,107 @@
+/* jemalloc's own interface. Without jemalloc these are hidden: see real_look_up_all(). A weak reference that was bound
+ * before that still comes here, so each also works on plain libc. */
+#include "hooks/allocation.h"
+
+#include <stdlib.h>
+#include <sys/param.h>
+
+enum { ALIGNMENT_BITS = 0x3f, ZEROED = 0x40 };
+
+EXPORT void *mallocx(size_t size, int flags);
+EXPORT void *rallocx(void *block, size_t size, int flags);
+EXPORT size_t xallocx(void *block, size_t size, size_t extra, int flags);
+EXPORT void dallocx(void *block, int flags);
+EXPORT void sdallocx(void *block, size_t size, int flags);
+
+/* jemalloc may be there without being the program's malloc, and then we could not measure its blocks. */
+static bool is_counted(const void *next)
+{
+	static const void *known;
+
+	if (next != known && allocator.malloc && real_in_allocator(next))
+		known = next;
+	return next == known;
+}
+
+static bool family_is_counted(void)
+{
+	return is_counted(NEXT(mallocx));
+}
+
+static void *from_libc(size_t size, int flags)
+{
+	void *block = memalign((size_t)1 << (flags & ALIGNMENT_BITS), size);
+
+	return block && flags & ZEROED ? memset(block, 0, malloc_usable_size(block)) : block;
+}
+
+void *mallocx(size_t size, int flags)
+{
+	if (!NEXT(mallocx))
+		return from_libc(size, flags);
+	if (!family_is_counted())
+		return NEXT(mallocx)(size, flags);
+	return ALLOCATE(NEXT(mallocx)(size, flags), size, flags & ALIGNMENT_BITS ? RAW_ALIGNED : RAW_MALLOC);
+}
+
+void *rallocx(void *block, size_t size, int flags)
+{
+	struct resize resize;
+
+	if (!NEXT(rallocx)) {
+		void *moved = from_libc(size, flags);
+
+		if (moved) {
+			memcpy(moved, block, MIN(size, malloc_usable_size(block)));
+			free(block);
+		}
+		return moved;
+	}
+	if (!family_is_counted())
+		return NEXT(rallocx)(block, size, flags);
+	allocation_begin_resize(&resize, block);
+	return allocation_end_resize(&resize, NEXT(rallocx)(block, size, flags), size, STRATUM());
+}
+
+size_t xallocx(void *block, size_t size, size_t extra, int flags)
+{
+	struct resize resize;
+
+	if (!NEXT(xallocx))
+		return malloc_usable_size(block);
+	if (!family_is_counted())
+		return NEXT(xallocx)(block, size, extra, flags);
+	allocation_begin_resize(&resize, block);
+
+	size_t usable = NEXT(xallocx)(block, size, extra, flags);
+
+	allocation_end_resize(&resize, usable == resize.release.footprint ? NULL : block, MIN(usable, size + extra),
+			      STRATUM());
+	return usable;
+}
+
+static void forget_if_counted(void *block)
+{
+	if (!self.forwarding && self.deleting != block && family_is_counted())
+		allocation_forget(block);
+}
+
+void dallocx(void *block, int flags)
+{
+	if (!NEXT(dallocx)) {
+		free(block);
+		return;
+	}
+	forget_if_counted(block);
+	NEXT(dallocx)(block, flags);
+}
+
+void sdallocx(void *block, size_t size, int flags)
+{
+	if (!NEXT(sdallocx)) {
+		free(block);
+		return;
+	}
+	forget_if_counted(block);
+	NEXT(sdallocx)(block, size, flags);
+}

@@ -1,0 +1,117 @@
+/* All that depends on the CPU, with arch.c. This is x86-64.
+ * Context: anywhere. */
+#ifndef PROF_ARCH_H
+#define PROF_ARCH_H
+
+#ifndef __x86_64__
+#error "libprof supports x86-64 alone so far"
+#endif
+
+#include <elf.h>
+#include <signal.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <ucontext.h>
+
+#define ARCH_LIBUNWIND "libunwind-x86_64.so.8"
+
+enum {
+	ARCH_MACHINE = EM_X86_64,
+	ARCH_PAGE = 4096,
+	ARCH_CACHE_LINE = 64,
+	ARCH_ADDRESS_BITS = 47,
+	ARCH_RED_ZONE = 128,
+	ARCH_RETURN_SLOT = -8, /* from the caller's sp */
+
+	/* DWARF register numbers, which libunwind uses too. */
+	ARCH_FP = 6,
+	ARCH_SP = 7,
+	ARCH_PC = 16,
+	ARCH_REGISTERS = 17,
+
+	/* Where a signal frame keeps the interrupted registers, from the sp of the return trampoline. */
+	ARCH_SIGNAL_PC = offsetof(ucontext_t, uc_mcontext.gregs[REG_RIP]),
+	ARCH_SIGNAL_SP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RSP]),
+	ARCH_SIGNAL_FP = offsetof(ucontext_t, uc_mcontext.gregs[REG_RBP]),
+};
+
+/* The registers that most frames are unwound with. `pc` lies inside the current instruction. */
+struct position {
+	uintptr_t pc, sp, fp;
+};
+
+struct registers {
+	uintptr_t value[ARCH_REGISTERS];
+};
+
+/* Where the current function was called from. It must not be inlined. */
+#define ARCH_CALLER() arch_caller_of(__builtin_frame_address(0))
+
+static inline struct position arch_caller_of(const uintptr_t *frame)
+{
+	return (struct position){ .pc = frame[1] - 1, .sp = (uintptr_t)(frame + 2), .fp = frame[0] };
+}
+
+/* A cheap stand-in for the current function's call stack: its return address and its depth. */
+static inline __attribute__((always_inline)) uint32_t arch_call_site(void)
+{
+	uint32_t site = (uint32_t)(uintptr_t)__builtin_return_address(0);
+
+	__asm__("add %%esp, %0" : "+r"(site) : : "cc");
+	return site;
+}
+
+/* Subtracts in place, and tells whether the word went negative: two instructions, where a compiler takes four. */
+#define ARCH_COUNT_DOWN(word, amount)                                                                                  \
+	({                                                                                                             \
+		bool negative;                                                                                         \
+		__asm__("sub %2, %0" : "+m"(word), "=@ccs"(negative) : "r"((__typeof__(word))(amount)));               \
+		negative;                                                                                              \
+	})
+
+static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	register long r10 __asm__("r10") = d, r8 __asm__("r8") = e, r9 __asm__("r9") = f;
+
+	__asm__ volatile("syscall"
+			 : "+a"(number)
+			 : "D"(a), "S"(b), "d"(c), "r"(r10), "r"(r8), "r"(r9)
+			 : "rcx", "r11", "memory");
+	return number;
+}
+
+static inline uintptr_t arch_pc_of(const ucontext_t *context)
+{
+	return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+static inline void arch_pause(void)
+{
+	__builtin_ia32_pause();
+}
+
+/* The caller's preserved registers, as they will be when this returns. */
+void arch_registers_here(struct registers *registers);
+void arch_registers_of(const ucontext_t *context, struct registers *registers);
+
+/* Calls function(argument) on the stack that ends at `top`. */
+void arch_call_on_stack(void *argument, void (*function)(void *), void *top);
+
+/* The kernel's sigaction, since libc's refuses the signals that it reserves. */
+struct kernel_action {
+	void (*handler)(int, siginfo_t *, void *);
+	unsigned long flags;
+	void (*restorer)(void);
+	uint64_t mask;
+};
+
+void arch_set_restorer(struct kernel_action *action);
+
+/* Whether the code at this return address ends a signal handler. */
+bool arch_is_signal_return(uintptr_t address);
+
+/* The address that a makecontext() function returns to. Context: ordinary. */
+uintptr_t arch_coroutine_exit(void);
+
+#endif

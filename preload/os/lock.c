@@ -1,0 +1,24 @@
+#include "os/lock.h"
+
+enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 20000 };
+
+THREAD_LOCAL bool lock_in_tick;
+
+/* The holder may have been stopped by the program (a collector suspends threads anywhere), so even outside a tick we
+ * give up after some seconds and lose a record rather than hang. */
+bool lock_wait(struct lock *lock)
+{
+	const struct timespec nap = { .tv_nsec = NAP_NS };
+
+	for (int round = 0; round < SPINS + MOST_NAPS; round++) {
+		if (!LOAD(lock->held) && lock_try(lock))
+			return true;
+		if (round < SPINS)
+			arch_pause();
+		else if (lock_in_tick)
+			break;
+		else
+			sys(nanosleep, &nap);
+	}
+	return false;
+}

@@ -1,0 +1,31 @@
+/* A lock for short sections. Zero is unlocked, so a forked child resets one by clearing it.
+ * Context: anywhere. A tick never waits: there, taking a lock can fail. */
+#ifndef PROF_LOCK_H
+#define PROF_LOCK_H
+
+#include "os/sys.h"
+
+struct lock {
+	uint8_t held;
+};
+
+extern THREAD_LOCAL bool lock_in_tick;
+
+bool lock_wait(struct lock *lock);
+
+static inline bool lock_try(struct lock *lock)
+{
+	return !__atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);
+}
+
+static inline __attribute__((warn_unused_result)) bool lock_take(struct lock *lock)
+{
+	return LIKELY(lock_try(lock)) || lock_wait(lock);
+}
+
+static inline void lock_release(struct lock *lock)
+{
+	PUBLISH(lock->held, 0);
+}
+
+#endif

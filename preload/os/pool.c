@@ -1,0 +1,88 @@
+#include "os/pool.h"
+
+#include "os/lock.h"
+
+#include <string.h>
+#include <sys/param.h>
+
+enum { SMALLEST = 48, LARGEST = 96 << 10, CLASSES = 23, FIRST_SLAB = 256 << 10, LARGEST_SLAB = 8 << 20 };
+
+static struct pool {
+	struct lock lock;
+	void *spare[CLASSES];
+	char *next;
+	size_t left, slab_size;
+} pool;
+
+/* 48, 72, 96, 144, 192...: the sizes of block tables, which are most of what we hand out. */
+static size_t class_size(unsigned class)
+{
+	return (size_t)(class % 2 ? SMALLEST * 3 / 2 : SMALLEST) << class / 2;
+}
+
+static unsigned class_of(size_t size)
+{
+	unsigned class = 0;
+
+	while (class_size(class) < size)
+		class += 1;
+	return class;
+}
+
+static void *carve(size_t size)
+{
+	if (pool.left < size) {
+		size_t slab_size = MIN(MAX(2 * pool.slab_size, FIRST_SLAB), LARGEST_SLAB);
+		char *slab = sys_map_unforked(slab_size);
+
+		if (!slab)
+			return NULL;
+		pool.next = slab;
+		pool.left = pool.slab_size = slab_size;
+	}
+	ADD(sys_own_memory, size);
+	pool.left -= size;
+	pool.next += size;
+	return pool.next - size;
+}
+
+void *pool_take(size_t size)
+{
+	if (size > LARGEST) {
+		void *memory = sys_map_unforked(size);
+
+		ADD(sys_own_memory, memory ? size : 0);
+		return memory;
+	}
+	if (!lock_take(&pool.lock))
+		return NULL;
+
+	unsigned class = class_of(size);
+	void **used = pool.spare[class], *memory = used ? used : carve(class_size(class));
+
+	if (used)
+		pool.spare[class] = *used;
+	lock_release(&pool.lock);
+	return used ? memset(memory, 0, size) : memory;
+}
+
+void pool_give(void *memory, size_t size)
+{
+	if (!memory)
+		return;
+	if (size > LARGEST) {
+		sys(munmap, memory, size);
+		ADD(sys_own_memory, -size);
+	} else if (lock_take(&pool.lock)) {
+		void **spare = &pool.spare[class_of(size)];
+
+		*(void **)memory = *spare;
+		*spare = memory;
+		lock_release(&pool.lock);
+	}
+}
+
+void pool_forget(void)
+{
+	pool = (struct pool){ 0 };
+}

@@ -1,0 +1,12 @@
+/* Our own memory, since we cannot use the program's allocator. A forked child has none of it.
+ * Context: anywhere, but never twice at once on one thread. */
+#ifndef PROF_POOL_H
+#define PROF_POOL_H
+
+#include <stddef.h>
+
+void *pool_take(size_t size); /* zeroed, or NULL */
+void pool_give(void *memory, size_t size);
+void pool_forget(void); /* after fork */
+
+#endif

@@ -1,0 +1,58 @@
+/* The kernel, reached without libc: no errno, no cancellation point, and none of our own hooks.
+ * Context: anywhere. */
+#ifndef PROF_SYS_H
+#define PROF_SYS_H
+
+#include "os/arch.h"
+
+#include <sys/syscall.h>
+#include <time.h>
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
+#define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+#define NOINLINE __attribute__((noinline))
+#define ALWAYS_INLINE inline __attribute__((always_inline))
+#define HIDDEN __attribute__((visibility("hidden"))) /* on a shared variable, saves a load from the GOT */
+#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+
+#define LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define PUBLISH(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
+#define ADD(word, amount) __atomic_add_fetch(&(word), amount, __ATOMIC_RELAXED)
+#define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)
+
+/* sys(close, fd) gives the result, or minus the error. */
+#define sys(...) SYS_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
+#define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                                        \
+	arch_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+#define NS_PER_MS 1000000ULL
+#define NS_PER_SECOND 1000000000ULL
+
+static inline uint64_t sys_clock_ns(clockid_t clock)
+{
+	struct timespec now = { 0 };
+
+	clock_gettime(clock, &now);
+	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* `unit` is a power of two. */
+static inline uint64_t round_up(uint64_t value, uint64_t unit)
+{
+	return (value + unit - 1) & ~(unit - 1);
+}
+
+/* Zeroed memory, or NULL. A forked child inherits the first kind and lacks the second. */
+void *sys_map(size_t size);
+void *sys_map_unforked(size_t size);
+
+bool sys_readable(uintptr_t address);
+
+/* Returns the mask to restore. */
+uint64_t sys_block_signals(void);
+void sys_restore_signals(uint64_t mask);
+
+/* About how much we add to the resident set, the profile included. Whoever touches new memory adds to it. */
+extern HIDDEN uint64_t sys_own_memory;
+
+#endif

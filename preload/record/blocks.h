@@ -1,0 +1,57 @@
+/* The heap blocks that we follow, by address. Each 64 KiB of address space has its own small table and lock, so blocks
+ * that are near in the heap are near here, and threads with their own arenas share nothing.
+ * Context: anywhere, but never twice at once on one thread. */
+#ifndef PROF_BLOCKS_H
+#define PROF_BLOCKS_H
+
+#include "os/sys.h"
+#include "shared/layout.h"
+
+enum {
+	BLOCK_WEIGHT_BITS = 18,
+	BLOCK_BIRTH_BITS = 14,
+	BLOCK_CLOCK_SHIFT = 23, /* a birth counts units of 2^23 ns, and wraps after two minutes */
+};
+
+enum block_stage { BLOCK_NEW, BLOCK_YOUNG, BLOCK_OLD };
+
+struct block {
+	uintptr_t address;
+	uint64_t size;
+	uint32_t row;	 /* never 0 */
+	uint32_t weight; /* how many blocks it stands for */
+	uint16_t birth;
+	uint8_t stage;
+	bool sampled;
+};
+
+static inline uint16_t block_clock(uint64_t now_ns)
+{
+	return (now_ns >> BLOCK_CLOCK_SHIFT) & ((1 << BLOCK_BIRTH_BITS) - 1);
+}
+
+/* Another thread's clock reading may be a little ahead of ours. */
+static inline bool block_has_aged(uint16_t birth, uint16_t now)
+{
+	enum { YOUNG = (RAW_YOUNG_MS * NS_PER_MS >> BLOCK_CLOCK_SHIFT) + 1, AHEAD = 16 };
+
+	return ((now - birth + AHEAD) & ((1 << BLOCK_BIRTH_BITS) - 1)) >= YOUNG + AHEAD;
+}
+
+enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
+
+/* A block already at that address was freed behind our back: it comes out in `stale`. */
+enum blocks_result blocks_add(const struct block *block, struct block *stale);
+bool blocks_remove(uintptr_t address, struct block *block);
+bool blocks_may_hold(uintptr_t address); /* takes no lock */
+
+/* Visits the blocks that are new, or young and due to be old. No visited block can be freed meanwhile.
+ * The visitor may change `row` and `stage`. One thread at a time. */
+void blocks_sweep(uint16_t now, void (*visit)(struct block *block, void *context), void *context);
+
+/* Visits every block, a region at a time and the regions in rising order. Takes no lock: all threads must be still. */
+void blocks_each(void (*visit)(struct block *block, void *context), void *context);
+
+void blocks_forget(void); /* after fork */
+
+#endif

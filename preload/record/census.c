@@ -1,0 +1,227 @@
+#include "record/census.h"
+
+#include "os/proc.h"
+#include "record/blocks.h"
+#include "record/vtables.h"
+
+#include <sys/param.h>
+
+#define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
+
+enum { INTERVALS_PER_RUN = 100, INTERVAL_PER_PAUSE = 50, LONGEST_PAUSE_COUNTED_NS = 2000000, SMALL_HEAP = 256 << 10 };
+
+uint64_t census_next_poll_ns;
+
+static struct state {
+	struct lock lock;
+	uint64_t interval_ns, due_ns;
+	uint32_t requests_served;
+	struct series records, marks;
+} state;
+
+struct sweep {
+	struct slot *slot;
+	uint16_t now;
+	/* Neighbours mostly make the same move, so it is booked once for the lot. */
+	uint32_t from, to, type;
+	bool old;
+	int64_t bytes;
+	int32_t blocks;
+};
+
+void census_start(uint64_t interval_ns)
+{
+	uint64_t first_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE) + (interval_ns ?: SHORTEST_INTERVAL_NS);
+
+	state = (struct state){ .interval_ns = interval_ns, .due_ns = first_ns };
+	census_next_poll_ns = 0;
+	vtables_forget();
+}
+
+static void book_move(struct sweep *sweep)
+{
+	struct rows *rows = &sweep->slot->rows;
+	uint32_t from = sweep->blocks ? rows_own_twin(rows, sweep->from) : 0;
+
+	if (from) {
+		rows_change_live(rows, from, &header->heap, -sweep->bytes, -sweep->blocks);
+		rows_change_live(rows, sweep->to, &header->heap, sweep->bytes, sweep->blocks);
+	}
+	sweep->bytes = sweep->blocks = 0;
+}
+
+/* A block is read twice, when new and when it turns old, in case its constructor had not finished the first time. */
+static void classify(struct block *block, void *context)
+{
+	struct sweep *sweep = context;
+	struct raw_key key = row_at(block->row)->key;
+	uint32_t type = block->size >= sizeof(void *) ? vtables_read(&sweep->slot->walker.nodes, block->address) : 0;
+	bool old = block_has_aged(block->birth, sweep->now);
+
+	block->stage = old ? BLOCK_OLD : BLOCK_YOUNG;
+	if (type == key.detail && !old)
+		return;
+	if (sweep->from != block->row || sweep->type != type || sweep->old != old) {
+		book_move(sweep);
+		key.detail = type;
+		key.flags |= old ? RAW_OLD : 0;
+		*sweep = (struct sweep){
+			.slot = sweep->slot, .now = sweep->now, .from = block->row, .type = type, .old = old
+		};
+		sweep->to = header->full_errno ? rows_existing(&sweep->slot->rows, &key)
+					       : rows_find(&sweep->slot->rows, key);
+	}
+	if (sweep->to) {
+		sweep->bytes += (int64_t)(block->size * block->weight);
+		sweep->blocks += (int32_t)block->weight;
+		block->row = sweep->to;
+	}
+}
+
+static void sweep_blocks(struct slot *slot)
+{
+	struct sweep sweep = { .slot = slot, .now = block_clock(sys_clock_ns(CLOCK_MONOTONIC_COARSE)) };
+
+	vtables_begin();
+	blocks_sweep(sweep.now, classify, &sweep);
+	book_move(&sweep);
+}
+
+void census_sweep(struct slot *slot)
+{
+	if (!lock_take(&state.lock))
+		return;
+	sweep_blocks(slot);
+	lock_release(&state.lock);
+}
+
+void census_read_usage(struct raw_usage *usage)
+{
+	proc_usage(usage);
+	usage->time_ns = arena_elapsed_ns();
+}
+
+static void write_census(struct slot *slot)
+{
+	struct level change = slot->heap.unreported;
+
+	change.other_footprint += heap_thread_uncounted(&slot->heap);
+
+	struct level level = level_with(&change);
+	struct raw_census census = { .number = header->census_count + 1,
+				     .threads_alive = header->threads_alive,
+				     .usage = header->latest,
+				     .heap = (uint64_t)level_bytes(&level),
+				     .heap_usable = (uint64_t)level_footprint(&level),
+				     .mapped = (uint64_t)header->mapped.now,
+				     .own_rss = header->own_rss };
+
+	slot_publish_totals(slot, &tally);
+	slots_sum_totals(&census.bytes, &census.allocations);
+	if (proc_resident(&census.rss, &census.file_rss))
+		census.file_rss -= MIN(census.file_rss, arena_size());
+	if (series_append(&state.records, RAW_CENSUS, &census, sizeof(census)))
+		PUBLISH(header->census_count, census.number);
+	else
+		arena_count_loss(RAW_LOSS_CENSUSES);
+}
+
+static void refresh_header(void)
+{
+	census_read_usage(&header->latest);
+	header->own_rss = sys_own_memory;
+}
+
+/* Gives the CPU time that it took. */
+static uint64_t take(struct slot *slot)
+{
+	uint64_t start_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+
+	sweep_blocks(slot);
+	refresh_header();
+	write_census(slot);
+
+	uint64_t pause_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;
+
+	header->census_ns += pause_ns;
+	header->census_pauses++;
+	header->longest_census_ns = MAX(header->longest_census_ns, pause_ns);
+	return pause_ns;
+}
+
+static void write_mark(const struct raw_mark *mark)
+{
+	if (!series_append(&state.marks, RAW_MARK, mark, sizeof(*mark)))
+		arena_count_loss(RAW_LOSS_CENSUSES);
+}
+
+static void collect_mail(struct raw_control *control)
+{
+	for (int i = 0; i < RAW_MAIL_SLOTS && control->mail_taken != LOAD(control->mail_sent); i++) {
+		write_mark(&control->mail[control->mail_taken % RAW_MAIL_SLOTS]);
+		PUBLISH(control->mail_taken, control->mail_taken + 1);
+	}
+}
+
+void census_poll_now(struct slot *slot, uint64_t now_ns)
+{
+	if (!lock_try(&state.lock))
+		return;
+
+	struct raw_control *control = &header->control;
+	uint32_t requests = LOAD(control->census_requests);
+	bool due = now_ns >= state.due_ns;
+	uint64_t pause_ns = 0;
+
+	collect_mail(control);
+	if (requests != state.requests_served || (due && !(control->switches & RAW_CENSUS_OFF)))
+		pause_ns = take(slot);
+	else if (due)
+		refresh_header();
+	state.requests_served = requests;
+	if (counting_is_paused())
+		__atomic_or_fetch(&header->flags, RAW_WAS_PAUSED, __ATOMIC_RELAXED);
+	if (due) {
+		uint64_t paced_ns = MAX(header->latest.time_ns / INTERVALS_PER_RUN,
+					MIN(pause_ns, LONGEST_PAUSE_COUNTED_NS) * INTERVAL_PER_PAUSE);
+
+		state.due_ns =
+			MAX(state.due_ns + state.interval_ns,
+			    now_ns + (state.interval_ns ? state.interval_ns / 2 : MAX(paced_ns, SHORTEST_INTERVAL_NS)));
+	}
+	census_next_poll_ns = MIN(state.due_ns, now_ns + SHORTEST_INTERVAL_NS);
+	lock_release(&state.lock);
+}
+
+void census_take(struct slot *slot)
+{
+	if (!lock_take(&state.lock))
+		return;
+	take(slot);
+	lock_release(&state.lock);
+}
+
+/* A process too short for any census gets none now: reading /proc would be a tenth of what we cost it. */
+void census_finish(struct slot *slot)
+{
+	if (!lock_take(&state.lock))
+		return;
+	if (!(header->control.switches & RAW_CENSUS_OFF) && (header->census_count || header->heap.peak > SMALL_HEAP)) {
+		take(slot);
+	} else {
+		sweep_blocks(slot);
+		refresh_header();
+	}
+	lock_release(&state.lock);
+}
+
+void census_mark(const char *label)
+{
+	struct raw_mark mark = { .time_ns = arena_elapsed_ns() };
+
+	memcpy(mark.label, label, strnlen(label, sizeof(mark.label) - 1));
+	if (!lock_take(&state.lock))
+		return;
+	write_mark(&mark);
+	lock_release(&state.lock);
+}

@@ -1,0 +1,34 @@
+/* Tells free(), in one load, that an address is certainly not a block that we follow.
+ * Each cell counts the followed blocks that map to it. Until sampling begins, the filter is shut and lets nothing by.
+ * Context: anywhere. */
+#ifndef PROF_FILTER_H
+#define PROF_FILTER_H
+
+#include "os/sys.h"
+
+enum { FILTER_BITS = 17, FILTER_OPEN = 0x80, FILTER_STUCK = 0x7f };
+
+extern HIDDEN uint8_t filter_cells[1 << FILTER_BITS];
+
+/* About address / 32, so that neighbours share a cache line, plus higher bits for blocks that are page-aligned. */
+static inline uint8_t *filter_cell(const void *address)
+{
+	return &filter_cells[(uint32_t)(uintptr_t)address * 0x403U >> (32 - FILTER_BITS)];
+}
+
+/* False for NULL too: its cell is never opened. */
+static inline bool filter_lets_by(const void *address)
+{
+	return *filter_cell(address) == FILTER_OPEN;
+}
+
+static inline bool filter_may_hold(const void *address)
+{
+	return *filter_cell(address) & FILTER_STUCK;
+}
+
+void filter_count(const void *address, int change);
+void filter_open(void);
+void filter_forget(void); /* after fork */
+
+#endif

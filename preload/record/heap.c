@@ -1,0 +1,330 @@
+#include "record/heap.h"
+
+#include "record/census.h"
+#include "record/filter.h"
+
+#include <sys/param.h>
+
+enum {
+	SMALLEST_BATCH = 16 << 10,
+	LARGEST_BATCH = 1 << 20,
+	BATCHES_PER_PEAK = 256,
+	SAMPLES_PER_REVIEW = 16,
+	SWEEPS_PER_PEAK = 32,
+	HEAVIEST = (1 << BLOCK_WEIGHT_BITS) - 1,
+};
+
+bool heap_sampling;
+
+static struct mode {
+	bool exact, fast_free;
+	int64_t swept_peak;
+} mode;
+
+void heap_start(bool exact, bool fast_free)
+{
+	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
+	heap_sampling = false;
+}
+
+static int64_t batch_size(void)
+{
+	return MIN(MAX(header->heap.peak / BATCHES_PER_PEAK, SMALLEST_BATCH), LARGEST_BATCH);
+}
+
+/* Types are read before the peak is declared, or a heap built and dropped between censuses would have none. */
+static void declare_peak(struct slot *slot, int64_t live)
+{
+	struct raw_gauge *gauge = &header->heap;
+	int64_t peak = LOAD(gauge->peak);
+
+	if (live > mode.swept_peak + mode.swept_peak / SWEEPS_PER_PEAK + SMALLEST_BATCH) {
+		mode.swept_peak = live;
+		census_sweep(slot);
+	}
+	while (live > peak) {
+		if (!__atomic_compare_exchange_n(&gauge->peak, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+			continue;
+		gauge->peak_time_ns = arena_elapsed_ns();
+		ADD(gauge->peak_epoch, 1);
+		header->peak_slack = (uint64_t)batch_size() * (header->threads_alive - 1 + heap_sampling);
+		break;
+	}
+}
+
+/* With several threads, a little growth goes unreported, so that they do not all queue here while the heap grows. */
+static NOINLINE void report(struct slot *slot)
+{
+	struct heap_thread *heap = &slot->heap;
+	struct level whole;
+
+	if (!level_report(&heap->unreported, &whole))
+		return;
+	header->heap.now = heap->live = level_bytes(&whole);
+	heap->followed_blocks = whole.followed_blocks;
+	if (heap->live > header->heap.peak)
+		declare_peak(slot, heap->live);
+	heap->headroom = header->heap.peak - heap->live;
+	if (header->threads_alive > 1)
+		heap->headroom += MIN(header->heap.peak / BATCHES_PER_PEAK, LARGEST_BATCH);
+}
+
+static int64_t unreported_growth(const struct heap_thread *heap)
+{
+	return heap->unreported.exact + heap->unreported.other_footprint;
+}
+
+static ALWAYS_INLINE void report_if_far_off(struct slot *slot)
+{
+	int64_t growth = unreported_growth(&slot->heap);
+
+	if (UNLIKELY(growth > SMALLEST_BATCH || growth < -SMALLEST_BATCH))
+		report(slot);
+}
+
+/* The heap is at its highest just before a free. */
+static ALWAYS_INLINE void report_if_at_peak(struct slot *slot)
+{
+	if (UNLIKELY(unreported_growth(&slot->heap) > slot->heap.headroom))
+		report(slot);
+}
+
+static void empty_tally(struct slot *slot)
+{
+	struct heap_thread *heap = &slot->heap;
+
+	heap->unreported.other_footprint += heap_thread_uncounted(heap);
+	heap->batch = slot->sampler.gap ? batch_size() : 0;
+	tally.bytes_at_report = tally_bytes(&tally) + (uint64_t)heap->batch;
+	tally.until_report = tally.freed_until_report = heap->batch;
+	tally.footprint = 0;
+}
+
+static NOINLINE void review(struct slot *slot)
+{
+	struct heap_thread *heap = &slot->heap;
+	const struct spending total = { .samples = heap->samples,
+					.frames = slot->walker.frames_walked,
+					.rules = slot->walker.rules_learned,
+					.rows = slot->rows.count,
+					.bytes = tally_bytes(&tally),
+					.growth = heap->live };
+	const struct spending *last = &heap->reviewed;
+	const struct spending recent = { total.samples - last->samples, total.frames - last->frames,
+					 total.rules - last->rules,	total.rows - last->rows,
+					 total.bytes - last->bytes,	total.growth - last->growth };
+	const struct heap_state state = { heap->live, heap->followed_blocks, heap->live >= header->heap.peak };
+	uint32_t gap = budget_review(&recent, &state);
+
+	heap->reviewed = total;
+	if (!gap || heap->stopped)
+		return;
+	if (!LOAD(heap_sampling) && !__atomic_exchange_n(&heap_sampling, true, __ATOMIC_ACQ_REL) && mode.fast_free)
+		filter_open();
+	sampler_set_gap(&slot->sampler, tally.until_sample, gap);
+}
+
+void heap_tally_ran_out(struct slot *slot)
+{
+	struct heap_thread *heap = &slot->heap;
+
+	empty_tally(slot);
+	slot_publish_totals(slot, &tally);
+	report_if_at_peak(slot);
+	report_if_far_off(slot);
+	if (!heap->batch || heap->live > heap->reviewed.growth + heap->reviewed.growth / 16 + SAMPLER_LONGEST_GAP)
+		review(slot);
+	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
+}
+
+void heap_settle(struct slot *slot)
+{
+	empty_tally(slot);
+	slot_publish_totals(slot, &tally);
+	report(slot);
+}
+
+void heap_stop_sampling(struct slot *slot)
+{
+	slot->heap.stopped = true;
+	if (slot->sampler.gap)
+		sampler_set_gap(&slot->sampler, tally.until_sample, 0);
+	heap_settle(slot);
+}
+
+/* `sign` is 1 for a block that appears and -1 for one that goes. */
+static ALWAYS_INLINE void change_level(struct level *level, const struct block *block, size_t footprint, int64_t sign)
+{
+	level->followed_blocks += sign;
+	if (!block->sampled) {
+		level->exact += sign * (int64_t)block->size;
+		level->exact_footprint += sign * (int64_t)footprint;
+		return;
+	}
+
+	int64_t weighted = (int64_t)footprint * block->weight;
+
+	level->other_footprint += sign * (int64_t)footprint;
+	level->sampled += sign * (int64_t)block->size * block->weight;
+	level->sampled_footprint += sign * weighted;
+	level->variance += (double)sign * (double)weighted * (double)weighted;
+}
+
+static ALWAYS_INLINE void count_death(struct slot *slot, const struct block *block, uint32_t ref, uint64_t now_ns)
+{
+	struct raw_row *row = row_at(ref);
+	uint64_t bytes = block->size * block->weight;
+
+	if (block->stage == BLOCK_OLD || block_has_aged(block->birth, block_clock(now_ns))) {
+		struct raw_key key = row->key;
+
+		key.flags |= RAW_OLD;
+		if (!(row->key.flags & RAW_OLD) && (ref = rows_find(&slot->rows, key)))
+			row = row_at(ref);
+	} else if (block->address == slot->heap.last_block && tally.allocations == slot->heap.last_allocation) {
+		row->temporary_bytes += bytes;
+		row->temporary_count += block->weight;
+		return;
+	}
+	row->died += bytes;
+}
+
+static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns)
+{
+	uint32_t ref = rows_own_twin(&slot->rows, block->row);
+
+	if (!mode.exact)
+		filter_count((const void *)block->address, -1);
+	change_level(&slot->heap.unreported, block, footprint, -1);
+	if (UNLIKELY(!ref))
+		return;
+	rows_change_live(&slot->rows, ref, &header->heap, -(int64_t)(block->size * block->weight),
+			 -(int32_t)block->weight);
+	count_death(slot, block, ref, now_ns);
+}
+
+static ALWAYS_INLINE bool follow(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns)
+{
+	struct block stale;
+	enum blocks_result result = blocks_add(block, &stale);
+
+	if (UNLIKELY(result == BLOCKS_FULL))
+		arena_count_loss(RAW_LOSS_BLOCKS);
+	if (UNLIKELY(result == BLOCKS_REPLACED))
+		book_free(slot, &stale, stale.size + footprint - block->size, now_ns);
+	return result != BLOCKS_FULL;
+}
+
+/* Gives false if the block is not followed after all. */
+static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *allocation, uint32_t weight, bool sampled)
+{
+	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE), bytes = allocation->size * weight;
+
+	census_poll(slot, now_ns);
+
+	const struct raw_key key = { .node = walker_walk(&slot->walker, &allocation->caller, NULL),
+				     .thread = slot->thread,
+				     .measure = RAW_HEAP,
+				     .kind = allocation->entry,
+				     .size_class = rows_size_class(allocation->size),
+				     .flags = sampled ? RAW_SAMPLED : 0 };
+	const struct block block = { .address = (uintptr_t)allocation->address,
+				     .size = allocation->size,
+				     .row = rows_find(&slot->rows, key),
+				     .weight = weight,
+				     .birth = block_clock(now_ns),
+				     .sampled = sampled };
+
+	slot->heap.samples++;
+	if (UNLIKELY(!block.row))
+		return false;
+
+	struct raw_row *row = row_at(block.row);
+
+	if (LIKELY(!counting_is_paused())) {
+		row->amount += bytes;
+		row->count += weight;
+		if (sampled)
+			row->variance += (float)bytes * (float)bytes;
+	}
+	if (!follow(slot, &block, allocation->footprint, now_ns))
+		return false;
+	if (!mode.exact)
+		filter_count(allocation->address, 1);
+	rows_change_live(&slot->rows, block.row, &header->heap, (int64_t)bytes, (int32_t)weight);
+	change_level(&slot->heap.unreported, &block, allocation->footprint, 1);
+	slot->heap.last_block = block.address;
+	slot->heap.last_allocation = tally.allocations;
+	return true;
+}
+
+void heap_allocated(struct slot *slot, const struct allocation *allocation)
+{
+	struct sampler *sampler = &slot->sampler;
+	bool sampled = !sampler_is_certain(sampler, allocation->stratum, allocation->footprint);
+	uint32_t weight =
+		sampled ? sampler_weigh(sampler, tally.until_sample, allocation->stratum, allocation->footprint) : 1;
+
+	tally.allocations++;
+	if (sampler->gap)
+		tally.until_report -= (int64_t)allocation->size;
+	else
+		tally.bytes_at_report += allocation->size;
+	slot_publish_totals(slot, &tally);
+	if (!(weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled)) && heap_sampling)
+		tally.footprint += allocation->footprint;
+	if (tally.until_report < 0)
+		heap_tally_ran_out(slot);
+	else
+		report_if_far_off(slot);
+	if (!mode.exact && slot->heap.samples - slot->heap.reviewed.samples >= SAMPLES_PER_REVIEW)
+		review(slot);
+}
+
+static ALWAYS_INLINE uint64_t detach(struct slot *slot, void *address, size_t footprint, struct release *release)
+{
+	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	census_poll(slot, now_ns);
+	if (slot->sampler.gap)
+		empty_tally(slot);
+	report_if_at_peak(slot);
+	release->footprint = footprint;
+	release->followed = blocks_remove((uintptr_t)address, &release->block);
+	return now_ns;
+}
+
+static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *release, uint64_t now_ns)
+{
+	if (release->followed)
+		book_free(slot, &release->block, release->footprint, now_ns);
+	else if (heap_sampling)
+		slot->heap.unreported.other_footprint -= (int64_t)release->footprint;
+	report_if_far_off(slot);
+}
+
+void heap_freed(struct slot *slot, void *address, size_t footprint)
+{
+	struct release release;
+	uint64_t now_ns = detach(slot, address, footprint, &release);
+
+	release_at(slot, &release, now_ns);
+}
+
+void heap_detach(struct slot *slot, void *address, size_t footprint, struct release *release)
+{
+	detach(slot, address, footprint, release);
+}
+
+void heap_release(struct slot *slot, const struct release *release)
+{
+	release_at(slot, release, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
+}
+
+void heap_reattach(struct slot *slot, const struct release *release)
+{
+	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	if (release->followed && !follow(slot, &release->block, release->footprint, now_ns))
+		book_free(slot, &release->block, release->footprint, now_ns);
+}

@@ -1,0 +1,85 @@
+/* One thread slot's counters, found by key. Only the owner writes them, so they need no atomics.
+ * Context: anywhere, but never twice at once on one thread. */
+#ifndef PROF_ROWS_H
+#define PROF_ROWS_H
+
+#include "file/arena.h"
+#include "os/random.h"
+
+#include <string.h>
+
+enum { ROW_NEXT, ROW_OWNER };	 /* the use of raw_row.own */
+#define ROW_HAD_LIVE 0x80000000U /* in ROW_OWNER: the last history record is not zero */
+
+/* Starts as zeros, with a unique owner. */
+struct rows {
+	uint32_t owner;
+	uint32_t count, mask;
+	uint32_t *buckets;
+	struct series records, history;
+};
+
+uint32_t rows_add(struct rows *rows, struct raw_key key);
+void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census);
+
+static inline struct raw_row *row_at(uint32_t ref)
+{
+	return arena_at(ref);
+}
+
+static inline uint32_t *rows_bucket(const struct rows *rows, const struct raw_key *key)
+{
+	uint64_t words[2];
+
+	memcpy(words, key, sizeof(words));
+	return &rows->buckets[(words[0] + words[1] * GOLDEN_RATIO) * GOLDEN_RATIO >> 36 & rows->mask];
+}
+
+static inline uint32_t rows_existing(const struct rows *rows, const struct raw_key *key)
+{
+	uint32_t ref = rows->buckets ? *rows_bucket(rows, key) : 0;
+
+	while (ref && memcmp(&row_at(ref)->key, key, sizeof(*key)) != 0)
+		ref = row_at(ref)->own[ROW_NEXT];
+	return ref;
+}
+
+/* Finds or adds the row. If the file cannot grow, gives that of the nearest caller that has one, or 0. */
+static inline uint32_t rows_find(struct rows *rows, struct raw_key key)
+{
+	uint32_t ref = rows_existing(rows, &key);
+
+	return LIKELY(ref) ? ref : rows_add(rows, key);
+}
+
+/* Our own row with the key of this one, which may be another thread's. */
+static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
+{
+	const struct raw_row *row = row_at(ref);
+
+	return (row->own[ROW_OWNER] & ~ROW_HAD_LIVE) == rows->owner ? ref : rows_find(rows, row->key);
+}
+
+/* See Note [History and peak]. */
+static inline void rows_change_live(struct rows *rows, uint32_t ref, const struct raw_gauge *gauge, int64_t bytes,
+				    int32_t blocks)
+{
+	struct raw_row *row = row_at(ref);
+	uint32_t epoch = LOAD(gauge->peak_epoch), census = LOAD(header->census_count);
+
+	if (row->peak_epoch != epoch) {
+		row->at_peak = row->live;
+		PUBLISH(row->peak_epoch, epoch);
+	}
+	if (UNLIKELY(row->census != census))
+		rows_save_history(rows, ref, census);
+	row->live += bytes;
+	row->live_count += (uint32_t)blocks;
+}
+
+static inline uint8_t rows_size_class(uint64_t size)
+{
+	return size <= 1 ? 0 : (uint8_t)(64 - __builtin_clzll(size - 1));
+}
+
+#endif

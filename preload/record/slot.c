@@ -1,0 +1,285 @@
+#include "record/slot.h"
+
+#include "os/proc.h"
+
+#include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/prctl.h>
+
+enum { OWN_RECORDS = 128, MOST_PROBES = 4, TOUCHED_BYTES = 8 * ARCH_PAGE };
+
+THREAD_LOCAL struct tally tally;
+
+static struct {
+	struct lock lock;
+	struct slot *all, *probed;
+	struct slot *first_ending, *last_ending;
+	uint32_t count;
+} slots;
+
+static void clear(struct slot *slot)
+{
+	struct slot *next = slot->next;
+	uint32_t owner = slot->rows.owner;
+
+	memset(slot, 0, sizeof(*slot));
+	slot->next = next;
+	slot->rows.owner = owner;
+	walker_init(&slot->walker, slot + 1, (char *)slot - WALK_WORK_STACK);
+}
+
+/* One mapping: a guard page, the work stack, the slot, and the walker's lists. */
+static struct slot *new_slot(void)
+{
+	char *memory = sys_map(ARCH_PAGE + WALK_WORK_STACK + sizeof(struct slot) + walker_memory_size());
+
+	if (!memory)
+		return NULL;
+	sys(mprotect, memory, ARCH_PAGE, PROT_NONE);
+	ADD(sys_own_memory, TOUCHED_BYTES);
+
+	struct slot *slot = (void *)(memory + ARCH_PAGE + WALK_WORK_STACK);
+
+	slot->next = slots.all;
+	slot->rows.owner = ++slots.count;
+	clear(slot);
+	PUBLISH(slots.all, slot);
+	return slot;
+}
+
+static void queue_as_ending(struct slot *slot)
+{
+	slot->ending = true;
+	slot->next_ending = NULL;
+	*(slots.first_ending ? &slots.last_ending->next_ending : &slots.first_ending) = slot;
+	slots.last_ending = slot;
+}
+
+static void count_alive(int change)
+{
+	uint64_t now = arena_elapsed_ns();
+
+	header->thread_life_ns += header->threads_alive * (now - header->threads_changed_ns);
+	header->threads_changed_ns = now;
+	header->threads_alive += (uint32_t)change;
+	header->threads_created += change > 0;
+	header->most_threads_alive = MAX(header->most_threads_alive, header->threads_alive);
+	if (header->threads_alive > 1)
+		__atomic_or_fetch(&header->flags, RAW_THREADED, __ATOMIC_RELAXED);
+}
+
+static void retire(struct slot *slot)
+{
+	timer_stop(&slot->timer);
+	count_alive(-1);
+	slot->record->end_ns = header->threads_changed_ns;
+	queue_as_ending(slot);
+}
+
+/* A thread that we first saw while it was ending never tells us, so now and then we look. */
+static void notice_silent_death(void)
+{
+	slots.probed = slots.probed && slots.probed->next ? slots.probed->next : slots.all;
+	if (slots.probed && !slots.probed->ending && proc_thread_is_gone(slots.probed->tid))
+		retire(slots.probed);
+}
+
+static struct slot *reusable_slot(void)
+{
+	if (!slots.first_ending)
+		notice_silent_death();
+	for (int probes = 0; probes < MOST_PROBES && slots.first_ending; probes++) {
+		struct slot *slot = slots.first_ending;
+
+		slots.first_ending = slot->next_ending;
+		if (!slot->tid) /* a thread of the process that we were forked from */
+			clear(slot);
+		if (!slot->tid || proc_thread_is_gone(slot->tid))
+			return slot;
+		queue_as_ending(slot);
+	}
+	return NULL;
+}
+
+static uint32_t new_record(const struct slot *slot)
+{
+	struct raw_thread record = { .tid = slot->tid, .node = slot->walker.base, .start_ns = arena_elapsed_ns() };
+
+	memcpy(record.name, slot->name, sizeof(record.name));
+
+	/* Its counters are hot, so it gets cache lines of its own. */
+	return arena_add_record(RAW_THREAD, &record, sizeof(record));
+}
+
+static uint32_t shared_record(struct slot *slot)
+{
+	uint32_t *known = slot->shared_records;
+
+	for (; known < slot->shared_records + SLOT_SHARED_RECORDS - 1 && *known; known++)
+		if (strcmp(((const struct raw_thread *)arena_at(*known))->name, slot->name) == 0)
+			return *known;
+	if (!*known) {
+		if (known == slot->shared_records + SLOT_SHARED_RECORDS - 1)
+			strcpy(slot->name, "(other names)");
+		*known = new_record(slot);
+	}
+	return *known;
+}
+
+/* Without room for a record, the thread goes on in the last one that this slot had. */
+static bool attach_record(struct slot *slot)
+{
+	uint32_t ref = slot->shares_record ? shared_record(slot) : new_record(slot);
+
+	if (!ref && !(ref = slot->thread))
+		return false;
+
+	struct raw_thread *old = slot->record, *record = arena_at(ref);
+
+	slot->earlier_bytes += (old ? old->bytes : 0) - record->bytes;
+	slot->earlier_allocations += (old ? old->allocations : 0) - record->allocations;
+	slot->thread = ref;
+	slot->record = record;
+	slot->record->threads++;
+	slot->record->end_ns = 0;
+	slot->bytes_offset = slot->record->bytes - tally_bytes(&tally);
+	slot->allocations_offset = slot->record->allocations - tally.allocations;
+	slot->cpu_offset = slot->record->cpu_ns - sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	return true;
+}
+
+static bool occupy(struct slot *slot)
+{
+	slot->ending = slot->renamed = false;
+	slot->tid = (uint32_t)sys(gettid);
+	slot->handle = pthread_self();
+	slot->tally = &tally;
+	slot->shares_record = header->threads_created >= OWN_RECORDS;
+	sys(prctl, PR_GET_NAME, slot->name);
+	if (!attach_record(slot)) {
+		queue_as_ending(slot);
+		return false;
+	}
+	count_alive(1);
+	return true;
+}
+
+struct slot *slot_take(uint32_t base)
+{
+	if (!lock_take(&slots.lock))
+		return NULL;
+
+	struct slot *slot = reusable_slot() ?: new_slot();
+
+	if (slot) {
+		slot->walker.region_count = slot->unseen_regions = slot->ancestors = 0;
+		slot->walker.stack_start = slot->walker.stack_end = slot->walker.deepest = 0;
+		slot->heap.batch = slot->heap.headroom = slot->sampler.gap = 0;
+		slot->heap.reviewed.bytes = slot->heap.last_block = 0;
+		slot->heap.stopped = false;
+		walker_set_base(&slot->walker, base);
+		slot = occupy(slot) ? slot : NULL;
+	}
+	lock_release(&slots.lock);
+	return slot;
+}
+
+void slot_publish_cpu(struct slot *slot)
+{
+	slot->record->cpu_ns = slot->cpu_offset + sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	slot->record->deepest_stack = MAX(slot->record->deepest_stack, slot->walker.deepest);
+	if (UNLIKELY(LOAD(slot->renamed))) {
+		slot->renamed = false;
+		slot_publish_totals(slot, &tally);
+		slot->record->threads--;
+		slot->record->end_ns = arena_elapsed_ns();
+		attach_record(slot);
+	}
+}
+
+void slot_end(struct slot *slot)
+{
+	slot_publish_cpu(slot);
+	if (!lock_take(&slots.lock))
+		return;
+	if (!slot->ending)
+		retire(slot);
+	lock_release(&slots.lock);
+}
+
+void slots_each(void (*visit)(struct slot *, void *), void *context)
+{
+	if (!lock_take(&slots.lock))
+		return;
+	for (struct slot *slot = slots.all; slot; slot = slot->next)
+		if (!slot->ending && sys_readable((uintptr_t)slot->tally) &&
+		    sys_readable((uintptr_t)&slot->tally->footprint))
+			visit(slot, context);
+	lock_release(&slots.lock);
+}
+
+static void publish_totals(struct slot *slot, void *unused)
+{
+	(void)unused;
+	slot_publish_totals(slot, slot->tally);
+}
+
+void slots_publish_totals(void)
+{
+	slots_each(publish_totals, NULL);
+}
+
+void slots_sum_totals(uint64_t *bytes, uint64_t *allocations)
+{
+	*bytes = *allocations = 0;
+	for (const struct slot *slot = LOAD(slots.all); slot; slot = slot->next) {
+		const struct raw_thread *record = slot->record;
+
+		*bytes += record ? slot->earlier_bytes + record->bytes : 0;
+		*allocations += record ? slot->earlier_allocations + record->allocations : 0;
+	}
+}
+
+void slots_rename(pthread_t thread, const char *name)
+{
+	if (!lock_take(&slots.lock))
+		return;
+	for (struct slot *slot = slots.all; slot; slot = slot->next) {
+		if (slot->ending || !pthread_equal(slot->handle, thread))
+			continue;
+		memcpy(memset(slot->name, 0, SLOT_NAME_SIZE), name, strnlen(name, SLOT_NAME_SIZE - 1));
+		if (slot->shares_record && slot->record->threads > 1)
+			PUBLISH(slot->renamed, true); /* only the thread itself can change records */
+		else
+			memcpy(slot->record->name, slot->name, SLOT_NAME_SIZE);
+		break;
+	}
+	lock_release(&slots.lock);
+}
+
+void slots_after_fork(struct slot *own)
+{
+	slots.lock = (struct lock){ 0 };
+	slots.first_ending = NULL;
+	for (struct slot *slot = slots.all; slot; slot = slot->next) {
+		slot->tid = 0;
+		slot->record = NULL;
+		if (slot != own)
+			queue_as_ending(slot);
+	}
+	memset(&tally, 0, sizeof(tally));
+	if (own) {
+		uintptr_t start = own->walker.stack_start, end = own->walker.stack_end;
+		uint32_t regions = own->walker.region_count + own->unseen_regions;
+
+		clear(own);
+		own->walker.stack_start = start;
+		own->walker.stack_end = end;
+		own->unseen_regions = regions;
+	}
+}
+
+bool slot_resume(struct slot *slot)
+{
+	return occupy(slot);
+}

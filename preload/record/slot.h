@@ -1,0 +1,96 @@
+/* Everything that we keep for one thread, and the thread's record in the profile. A dead thread's slot is used again,
+ * with its rows, so a run's size follows the number of threads alive at once.
+ * Context: anywhere, but never twice at once on one thread. */
+#ifndef PROF_SLOT_H
+#define PROF_SLOT_H
+
+#include "os/timer.h"
+#include "record/budget.h"
+#include "record/level.h"
+#include "record/rows.h"
+#include "record/sampler.h"
+#include "stack/walk.h"
+
+#include <pthread.h>
+
+enum { SLOT_SHARED_RECORDS = 16, SLOT_NAME_SIZE = sizeof(((struct raw_thread *)0)->name) };
+
+/* What the heap's slow path remembers between calls. */
+struct heap_thread {
+	struct level unreported;
+	int64_t batch;		       /* what the tally's countdowns started from */
+	int64_t headroom;	       /* growth that would make a new peak */
+	int64_t live, followed_blocks; /* of the whole heap, at the last report */
+	bool stopped;		       /* samples no more */
+	struct spending reviewed;      /* running totals at the last review */
+	uint64_t samples;
+	uintptr_t last_block; /* for telling temporaries */
+	uint64_t last_allocation;
+};
+
+/* The net footprint that the calling thread's tally has counted since it was last emptied. */
+static inline int64_t heap_thread_uncounted(const struct heap_thread *heap)
+{
+	return (int64_t)tally.footprint - (heap->batch - tally.freed_until_report);
+}
+
+struct slot {
+	struct raw_thread *record;
+	uint32_t thread;				       /* the record's ref */
+	uint64_t bytes_offset, allocations_offset, cpu_offset; /* the record's totals, less this thread's own counts */
+	struct rows rows;
+	struct heap_thread heap;
+	struct walker walker;
+	struct timer timer;
+	uint32_t ancestors;	 /* creating threads whose stacks are above this one's */
+	uint32_t unseen_regions; /* entered, but not recorded */
+	bool ending;
+
+	/* slot.c's own */
+	struct slot *next, *next_ending;
+	uint64_t earlier_bytes, earlier_allocations; /* all that this slot has counted, less what `record` shows */
+	const struct tally *tally;
+	pthread_t handle;
+	uint32_t tid;
+	uint32_t shared_records[SLOT_SHARED_RECORDS];
+	bool shares_record, renamed;
+	char name[SLOT_NAME_SIZE];
+
+	struct sampler sampler;
+};
+
+/* A slot for the calling thread, with its record; NULL if there is no room. */
+struct slot *slot_take(uint32_t base);
+
+/* The thread is about to end. It may go on using the slot, which is reused only once the kernel says it is gone. */
+void slot_end(struct slot *slot);
+
+void slot_publish_cpu(struct slot *slot);
+void slots_publish_totals(void);
+void slots_sum_totals(uint64_t *bytes, uint64_t *allocations); /* of all threads, as published */
+void slots_rename(pthread_t thread, const char *name);
+
+/* Visits the slots of threads that have not ended. None can end meanwhile. */
+void slots_each(void (*visit)(struct slot *slot, void *context), void *context);
+
+/* In a forked child, the one thread keeps its slot, if it had one, and needs a record once there is a file. */
+void slots_after_fork(struct slot *own);
+bool slot_resume(struct slot *slot);
+
+static inline bool counting_is_paused(void)
+{
+	return (header->control.switches & (RAW_TICKS_OFF | RAW_CENSUS_OFF)) == (RAW_TICKS_OFF | RAW_CENSUS_OFF);
+}
+
+/* Copies the exact totals to the file. */
+static inline void slot_publish_totals(struct slot *slot, const struct tally *counts)
+{
+	if (UNLIKELY(counting_is_paused())) {
+		slot->bytes_offset = slot->record->bytes - tally_bytes(counts);
+		slot->allocations_offset = slot->record->allocations - counts->allocations;
+	}
+	slot->record->bytes = slot->bytes_offset + tally_bytes(counts);
+	slot->record->allocations = slot->allocations_offset + counts->allocations;
+}
+
+#endif

@@ -1,0 +1,49 @@
+/* What an allocation or a free that is not sampled touches: a few words of the thread's own.
+ * They are zero in a new thread and while every allocation is recorded, which sends every call to the slow path.
+ * A block's footprint is what the allocator really set aside for it.
+ * Context: inside malloc. A tick only reads them. */
+#ifndef PROF_TALLY_H
+#define PROF_TALLY_H
+
+#include "os/sys.h"
+
+enum { TALLY_STRATA = 128 };
+
+struct tally {
+	int32_t until_sample[TALLY_STRATA]; /* footprint; see Note [Sampling] */
+	int64_t until_report;		    /* bytes asked for */
+	int64_t freed_until_report;	    /* footprint */
+	uint64_t bytes_at_report;	    /* all bytes asked for, once until_report is spent */
+	uint64_t allocations;
+	uint64_t footprint; /* allocated since the last report, and not recorded exactly */
+};
+
+extern THREAD_LOCAL struct tally tally;
+
+/* Counts the allocation, or changes nothing and returns false. */
+static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, uint32_t stratum)
+{
+	if (LIKELY(!ARCH_COUNT_DOWN(tally.until_report, size))) {
+		if (LIKELY(!ARCH_COUNT_DOWN(tally.until_sample[stratum], footprint))) {
+			tally.allocations++;
+			tally.footprint += footprint;
+			return true;
+		}
+		tally.until_sample[stratum] += (int32_t)footprint;
+	}
+	tally.until_report += (int64_t)size;
+	return false;
+}
+
+/* Counts the free. False if it is time to report. */
+static ALWAYS_INLINE bool tally_free(size_t footprint)
+{
+	return LIKELY(!ARCH_COUNT_DOWN(tally.freed_until_report, footprint));
+}
+
+static inline uint64_t tally_bytes(const struct tally *counts)
+{
+	return counts->bytes_at_report - (uint64_t)counts->until_report;
+}
+
+#endif

@@ -1,0 +1,88 @@
+#include "record/ticks.h"
+
+#include "record/census.h"
+
+#include <sys/param.h>
+
+enum { TIMELINE_TICKS = 1 << 20 };
+
+static struct state {
+	uint64_t kernel_tick_ns, last_busy_ns;
+	struct lock lock;
+	struct series series;
+	uint32_t *refs, count;
+	uint64_t random;
+} state;
+
+void ticks_start(void)
+{
+	state = (struct state){ .kernel_tick_ns = timer_kernel_tick_ns() };
+	if (header->flags & RAW_TIMELINE)
+		state.refs = sys_map_unforked(TIMELINE_TICKS * sizeof(*state.refs));
+}
+
+/* A reservoir: once it is full, each tick so far is equally likely to be in it. */
+static void add_to_timeline(uint32_t row, uint64_t weight_ns)
+{
+	const struct raw_tick tick = { arena_elapsed_ns(), row, (uint32_t)MIN(weight_ns / 1000, UINT32_MAX) };
+	uint64_t seen = ADD(header->timeline_seen, 1);
+
+	if (!lock_take(&state.lock))
+		return;
+
+	uint32_t ref = state.count < TIMELINE_TICKS ? series_append(&state.series, RAW_TICK, &tick, sizeof(tick)) : 0;
+	uint64_t victim = random_below(&state.random, seen);
+
+	if (ref)
+		state.refs[state.count++] = ref;
+	else if (victim < state.count)
+		*(struct raw_tick *)arena_at(state.refs[victim]) = tick;
+	lock_release(&state.lock);
+}
+
+/* The coarse clock moves once in each kernel tick, so it tells whether another thread has seen this one. */
+static void count_busy_time(uint64_t now_ns)
+{
+	uint64_t last_ns = LOAD(state.last_busy_ns), period_ns = NS_PER_SECOND / header->rate_hz;
+
+	if (now_ns > last_ns && __atomic_compare_exchange_n(&state.last_busy_ns, &last_ns, now_ns, false,
+							    __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+		ADD(header->busy_ns, MIN(now_ns - last_ns, MAX(period_ns, state.kernel_tick_ns)));
+}
+
+static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+{
+	struct registers registers;
+
+	arch_registers_of(interrupted, &registers);
+
+	const struct position at = { registers.value[ARCH_PC], registers.value[ARCH_SP], registers.value[ARCH_FP] };
+	const struct raw_key key = { walker_walk(&slot->walker, &at, &registers), slot->thread, .measure = RAW_TIME };
+	uint32_t ref = rows_find(&slot->rows, key);
+
+	if (!ref)
+		return;
+	row_at(ref)->amount += weight_ns;
+	row_at(ref)->count++;
+	if (state.refs)
+		add_to_timeline(ref, weight_ns);
+}
+
+void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+{
+	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
+
+	count_busy_time(now_ns);
+	budget_earn(weight_ns);
+	if (header->control.switches & RAW_TICKS_OFF)
+		slot->record->paused_ns += weight_ns;
+	else if (!interrupted || modules_is_own(arch_pc_of(interrupted)))
+		slot->record->overhead_ns += weight_ns;
+	else
+		charge(slot, interrupted, weight_ns);
+	if (!interrupted)
+		return;
+	slot_publish_totals(slot, &tally);
+	slot_publish_cpu(slot);
+	census_poll(slot, now_ns);
+}

@@ -1,0 +1,13 @@
+/* Charges CPU time to stacks, and keeps the timeline.
+ * Context: a signal handler. */
+#ifndef PROF_TICKS_H
+#define PROF_TICKS_H
+
+#include "record/slot.h"
+
+void ticks_start(void); /* once there is a file; in a forked child too */
+
+/* `interrupted` is NULL for a tick that fell inside the profiler, which may then touch almost nothing. */
+void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns);
+
+#endif

@@ -1,0 +1,98 @@
+#include "record/vtables.h"
+
+#include "os/random.h"
+#include "stack/modules.h"
+#include "stack/tree.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+enum { KNOWN_BITS = 8, PAGE_BITS = 6 };
+
+static struct cache {
+	uint32_t generation;
+	uintptr_t readable[1 << PAGE_BITS]; /* page numbers */
+	uintptr_t outside_modules[1 << PAGE_BITS];
+	struct {
+		uintptr_t word;
+		uint32_t node;
+	} known[1 << KNOWN_BITS];
+} cache;
+
+void vtables_forget(void)
+{
+	if (cache.generation)
+		memset(&cache, 0, sizeof(cache));
+}
+
+void vtables_begin(void)
+{
+	uint32_t generation = LOAD(modules_generation) + 1;
+
+	if (cache.generation != generation)
+		vtables_forget();
+	cache.generation = generation;
+	memset(cache.readable, 0, sizeof(cache.readable));
+	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
+}
+
+static uint32_t access_at(uintptr_t address)
+{
+	const struct module *module = modules_find(address);
+
+	return module ? module_access(module, address) : 0;
+}
+
+static bool is_constant(uintptr_t address)
+{
+	return (access_at(address) & (PF_R | PF_W)) == PF_R;
+}
+
+/* Before a whole object's vtable come a zero offset and its type_info, which is zero under -fno-rtti. */
+static bool is_vtable(const uintptr_t *table)
+{
+	if (!is_constant((uintptr_t)table) || !is_constant((uintptr_t)(table - 2)) || table[-2] != 0)
+		return false;
+	return table[-1] ? is_constant(table[-1]) : access_at(table[0]) & PF_X;
+}
+
+/* False if we could not tell just now. */
+static bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
+{
+	if (!lock_take(&stack_lock))
+		return false;
+
+	uint64_t frame = is_vtable((const uintptr_t *)word) ? module_frame(modules_find(word), RAW_TAG_CALL, word) : 0;
+
+	lock_release(&stack_lock);
+	*node = frame ? tree_child(nodes, 0, frame) : 0;
+	return true;
+}
+
+uint32_t vtables_read(struct series *nodes, uintptr_t object)
+{
+	/* The program may have protected the block's page, or freed the block behind our back. */
+	uintptr_t *readable = &cache.readable[object / ARCH_PAGE % (1 << PAGE_BITS)];
+
+	if (*readable != object / ARCH_PAGE && !sys_readable(object))
+		return 0;
+	*readable = object / ARCH_PAGE;
+
+	uintptr_t word = __atomic_load_n((const uintptr_t *)object, __ATOMIC_RELAXED);
+	uintptr_t *outside = &cache.outside_modules[word / ARCH_PAGE % (1 << PAGE_BITS)];
+	__typeof__(&cache.known[0]) known = &cache.known[word * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
+	struct dl_find_object found;
+
+	if (word < ARCH_PAGE || word % sizeof(word) || word >> ARCH_ADDRESS_BITS || *outside == word / ARCH_PAGE)
+		return 0;
+	if (known->word == word)
+		return known->node;
+	if (_dl_find_object((void *)word, &found) != 0) {
+		*outside = word / ARCH_PAGE;
+		return 0;
+	}
+	if (!look_up(nodes, word, &known->node))
+		return 0;
+	known->word = word;
+	return known->node;
+}

@@ -1,0 +1,199 @@
+#include "run/guest.h"
+
+#include "file/names.h"
+#include "os/pool.h"
+#include "record/filter.h"
+#include "record/heap.h"
+#include "run/profile.h"
+#include "run/real.h"
+#include "run/settings.h"
+#include "run/thread.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static uint8_t state_before_start;
+
+THREAD_LOCAL struct self self;
+uint8_t *guest_state = &state_before_start;
+bool guest_lacks_unwinder;
+
+static struct {
+	bool started, off;
+	long pid;
+} process;
+
+static void set_state(enum guest_state state)
+{
+	process.off = state == GUEST_OFF;
+	PUBLISH(*guest_state, state);
+}
+
+/* Safe in a tick, which is where a child made by a raw fork may first be noticed. */
+static void restart_after_fork(void)
+{
+	process.pid = sys(getpid);
+	sys_own_memory = 0;
+	arena_forget();
+	pool_forget();
+	names_forget();
+	blocks_forget();
+	filter_forget();
+	level_forget();
+	budget_forget();
+	tree_top = 0;
+	modules_after_fork();
+	unwinder_after_fork();
+	slots_after_fork(self.slot);
+	set_state(process.off || settings.options.no_children ? GUEST_OFF : GUEST_FORKED);
+	if (self.slot && !process.off)
+		thread_start_ticks(self.slot);
+}
+
+static void on_fork_in_child(void)
+{
+	bool was_busy = self.busy;
+
+	self.busy = true;
+	if (process.pid != sys(getpid)) /* an earlier handler may have allocated, and so been here */
+		restart_after_fork();
+	self.busy = was_busy;
+}
+
+static bool start_recording(void)
+{
+	if (!settings_read() || (settings.descendant && (!settings.run_id || settings.options.no_children)))
+		return false;
+
+	uint8_t *page = sys_map(ARCH_PAGE);
+
+	if (!page || !rules_start() || !profile_begin(false))
+		return false;
+	sys(madvise, page, ARCH_PAGE, MADV_WIPEONFORK);
+	guest_state = page;
+	modules_start((uintptr_t)allocator.malloc, settings.directory);
+	threads_start();
+	guest_lacks_unwinder = true;
+	return true;
+}
+
+static void start(void)
+{
+	int error = errno;
+
+	process.started = true;
+	process.pid = sys(getpid);
+	real_find_allocator();
+	real_look_up_all();
+	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
+	if (process.off)
+		settings.run_id = 0;
+	errno = error;
+}
+
+/* A child that only calls exec needs no file, so it gets one when it first has something to record. */
+static void begin_forked_profile(void)
+{
+	bool begun = profile_begin(true) && (!self.slot || slot_resume(self.slot));
+
+	set_state(begun ? GUEST_RECORDING : GUEST_OFF);
+	if (self.slot && begun)
+		thread_resume(self.slot);
+	else if (self.slot)
+		timer_stop(&self.slot->timer);
+}
+
+static bool enter_process(void)
+{
+	if (self.busy || self.given_up || *guest_state == GUEST_OFF)
+		return false;
+	self.busy = true;
+	SIGNAL_FENCE();
+	if (!process.started)
+		start();
+	if (*guest_state == GUEST_UNKNOWN)
+		restart_after_fork();
+	if (*guest_state == GUEST_FORKED)
+		begin_forked_profile();
+	if (*guest_state != GUEST_RECORDING)
+		guest_leave();
+	return self.busy;
+}
+
+static struct slot *with_slot(struct slot *slot)
+{
+	if (!slot) {
+		arena_count_loss(RAW_LOSS_THREADS);
+		self.given_up = true;
+		guest_leave();
+	}
+	return slot;
+}
+
+struct slot *guest_enter_slowly(void)
+{
+	return enter_process() ? with_slot(self.slot ?: thread_adopt()) : NULL;
+}
+
+struct slot *guest_enter_new_thread(uint32_t base)
+{
+	return enter_process() ? with_slot(self.slot ?: thread_begin(base)) : NULL;
+}
+
+struct slot *guest_enter_if_started(void)
+{
+	return process.started ? guest_enter() : NULL;
+}
+
+struct slot *guest_enter_if_recording(void)
+{
+	return *guest_state == GUEST_RECORDING && !guest_is_vfork_child() ? guest_enter() : NULL;
+}
+
+bool guest_is_vfork_child(void)
+{
+	return *guest_state != GUEST_UNKNOWN && process.pid != sys(getpid);
+}
+
+/* dlopen() would run libc's initialiser with the wrong arguments if that has not run yet, and cannot be nested in the
+ * loader's own work. */
+static bool loader_is_usable(const void *caller)
+{
+	struct dl_find_object loader;
+
+	if (!environ || _r_debug.r_state != RT_CONSISTENT || _dl_find_object((void *)_r_debug.r_brk, &loader) != 0)
+		return false;
+	return caller < loader.dlfo_map_start || caller >= loader.dlfo_map_end;
+}
+
+void guest_load_unwinder(const void *caller)
+{
+	int error = errno;
+
+	if (!guest_lacks_unwinder || (caller && !loader_is_usable(caller)))
+		return;
+	guest_lacks_unwinder = false;
+	unwinder_load();
+	errno = error;
+}
+
+/* Registered before libc's own handler, so it runs after every destructor. */
+static void on_process_exit(int status, void *unused)
+{
+	(void)unused;
+	profile_end(RAW_END_EXIT, status);
+}
+
+static __attribute__((constructor)) void construct(void)
+{
+	if (guest_enter()) {
+		guest_load_unwinder(NULL);
+		pthread_atfork(profile_remember_switches, NULL, on_fork_in_child);
+		on_exit(on_process_exit, NULL);
+		guest_leave();
+	}
+	settings_announce_run();
+}

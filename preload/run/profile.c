@@ -1,0 +1,133 @@
+#include "run/profile.h"
+
+#include "file/output.h"
+#include "os/proc.h"
+#include "record/census.h"
+#include "record/heap.h"
+#include "record/ticks.h"
+#include "run/guest.h"
+#include "run/real.h"
+#include "run/settings.h"
+#include "run/thread.h"
+
+#include <fcntl.h>
+#include <sys/param.h>
+
+static struct {
+	const char *command;
+	size_t command_length;
+	uint32_t switches;
+} inherited;
+
+/* A copy, because servers write their status over the original before they fork. */
+static void keep_command(void)
+{
+	char **arguments = proc_arguments(), **last = arguments;
+
+	if (!*arguments)
+		return;
+	while (last[1])
+		last++;
+
+	static char usual[256];
+	size_t length = MIN((size_t)(*last + strlen(*last) - *arguments), ARENA_LONGEST_STRING);
+	char *copy = length <= sizeof(usual) ? usual : sys_map(length);
+
+	inherited.command = copy ? memcpy(copy, *arguments, length) : "";
+	inherited.command_length = copy ? length : 0;
+}
+
+static uint32_t flags_of(const struct options *options, bool forked)
+{
+	return (options->exact ? RAW_EXACT : 0) | (options->timeline ? RAW_TIMELINE : 0) |
+	       (options->waits ? RAW_WAITS : 0) | (options->retainers ? RAW_RETAINERS : 0) |
+	       (allocator.is_bypassed ? RAW_OWN_MALLOC : 0) | (forked ? RAW_FORKED : 0);
+}
+
+static void fill_header(bool forked)
+{
+	header->start_unix_ns = sys_clock_ns(CLOCK_REALTIME);
+	header->start_monotonic_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	header->run_id = settings.run_id;
+	header->pid = (uint32_t)sys(getpid);
+	header->parent_pid = (uint32_t)sys(getppid);
+	header->rank = settings.rank;
+	header->machine = ARCH_MACHINE;
+	header->rate_hz = (uint32_t)settings.options.rate_hz;
+	header->control.switches = inherited.switches;
+	header->flags = flags_of(&settings.options, forked) | (counting_is_paused() ? RAW_WAS_PAUSED : 0);
+	memcpy(header->host, settings.host, sizeof(header->host) - 1);
+	header->command = arena_add_string(inherited.command ?: "", inherited.command_length);
+	header->directory = arena_add_string(settings.directory, strlen(settings.directory));
+	census_read_usage(&header->at_start);
+	header->latest = header->at_start;
+	if (forked)
+		header->at_main = header->at_start;
+}
+
+static void prepare_first_image(void)
+{
+	struct options *options = &settings.options;
+
+	keep_command();
+	inherited.switches = (options->paused || options->no_ticks ? RAW_TICKS_OFF : 0) |
+			     (options->paused || options->no_census ? RAW_CENSUS_OFF : 0);
+	options->exact |= !allocator.usable_size; /* sampling needs footprints: Note [The live total] */
+}
+
+bool profile_begin(bool forked)
+{
+	bool first = !forked && !settings.descendant;
+
+	if (!forked)
+		prepare_first_image();
+	if (!(first ? output_start_run(settings.path) : output_join_run(settings.path)))
+		return false;
+	if (first && settings.options.link)
+		sys(symlinkat, settings.path, AT_FDCWD, settings.options.link);
+	fill_header(forked);
+	heap_start(settings.options.exact, allocator.is_glibc);
+	census_start(settings.options.census_interval_ns);
+	ticks_start();
+	return true;
+}
+
+void profile_remember_switches(void)
+{
+	if (*guest_state == GUEST_RECORDING)
+		inherited.switches = header->control.switches;
+}
+
+void profile_end(enum raw_end kind, int code)
+{
+	struct slot *slot = guest_enter_if_recording();
+
+	if (!slot)
+		return;
+	if (slot->timer.perf_page) /* a perf signal on its way would kill the next image */
+		timer_stop(&slot->timer);
+	if (kind == RAW_END_EXEC)
+		heap_settle(slot);
+	else
+		heap_stop_sampling(slot);
+	slots_publish_totals();
+	slot_publish_cpu(slot);
+	census_finish(slot);
+	header->end_code = (uint32_t)code & 0xff;
+	PUBLISH(header->end_kind, kind);
+	arena_trim();
+	guest_leave();
+}
+
+void profile_exec_failed(void)
+{
+	struct slot *slot = guest_enter_if_recording();
+
+	if (!slot)
+		return;
+	PUBLISH(header->end_kind, RAW_END_UNKNOWN);
+	arena_untrim();
+	if (!slot->timer.running && !slot->ending)
+		thread_start_ticks(slot);
+	guest_leave();
+}

@@ -1,0 +1,70 @@
+/* The definitions that the program would have used without us.
+ * Context: inside malloc. */
+#ifndef PROF_REAL_H
+#define PROF_REAL_H
+
+#include "os/sys.h"
+
+#include <malloc.h>
+
+#define EXPORT __attribute__((visibility("default")))
+
+struct next {
+	const char *name;
+	void *address;
+};
+
+/* NEXT(close) is libc's close. All are looked up at start-up, since dlsym() is not safe everywhere, and would wipe
+ * the program's dlerror(). */
+#define NEXT(function) ((__typeof__(&(function)))NEXT_NAMED(#function))
+#define NEXT_NAMED(string)                                                                                             \
+	({                                                                                                             \
+		static struct next definition                                                                          \
+			__attribute__((section("prof_next"), used, aligned(16))) = { string, NULL };                   \
+		LIKELY(definition.address) ? definition.address : real_look_up(&definition);                           \
+	})
+
+void *real_look_up(struct next *next);
+
+/* Also hides our definitions of functions that the process lacks (operator new, mallocx, MPI) from dlsym() and from
+ * objects loaded later: a plugin must find its own, and a probe must find nothing. */
+void real_look_up_all(void);
+
+enum new_mode {
+	NEW_FORWARD, /* the program's own: whatever it takes from malloc is counted there */
+	NEW_MALLOC,  /* the C++ runtime's, which only calls malloc, so we do that ourselves */
+	NEW_COUNT,   /* the allocator's, which bypasses malloc */
+};
+
+struct allocator {
+	/* glibc's malloc, for the fast path. With any other allocator it returns NULL, which leads to the slow path. */
+	void *(*fast_malloc)(size_t);
+	void *(*fast_new)(size_t); /* the same, for NEW_MALLOC alone */
+	void *(*malloc)(size_t);
+	void (*free)(void *);
+	size_t (*usable_size)(void *); /* NULL if it cannot tell */
+	bool is_glibc;
+	bool is_bypassed; /* the executable defines malloc */
+	enum new_mode new_mode;
+};
+
+extern HIDDEN struct allocator allocator;
+
+void real_find_allocator(void);
+bool real_in_allocator(const void *code);
+
+/* glibc keeps a chunk's size, with three flag bits, just before the block. */
+static inline size_t glibc_footprint(const void *block)
+{
+	__asm__("" : "+r"(block)); /* or the compiler objects to a read outside the block */
+	return ((const size_t *)block)[-1] & ~(size_t)7;
+}
+
+static inline size_t real_footprint(void *block)
+{
+	if (LIKELY(allocator.is_glibc))
+		return glibc_footprint(block);
+	return allocator.usable_size ? allocator.usable_size(block) : 0;
+}
+
+#endif

@@ -1,0 +1,100 @@
+#include "stack/rules.h"
+
+enum { FIRST_SIZE = 256 };
+
+extern HIDDEN const char entry_start[] __asm__("__start_prof_entry");
+extern HIDDEN const char entry_end[] __asm__("__stop_prof_entry");
+
+struct rule_table *rule_table;
+
+static uint32_t checked_generation;
+static uintptr_t coroutine_exit;
+
+/* Keeps the section in being wherever this file is linked. */
+static STACK_ENTRY __attribute__((used)) void anchor(void)
+{
+}
+
+static struct rule_table *new_table(uint32_t size)
+{
+	size_t bytes = sizeof(struct rule_table) + size * sizeof(struct rule_entry);
+	struct rule_table *table = sys_map(bytes);
+
+	if (table) {
+		table->mask = size - 1;
+		ADD(sys_own_memory, bytes);
+	}
+	return table;
+}
+
+static void store(struct rule_table *table, uintptr_t pc, struct rule rule)
+{
+	struct rule_entry *entry = rules_entry(table, pc);
+
+	table->count += !entry->pc;
+	__atomic_store(&entry->rule, &rule, __ATOMIC_RELAXED);
+	PUBLISH(entry->pc, pc);
+}
+
+/* The old table stays mapped for those still reading it. */
+static bool make_room(void)
+{
+	if (rule_table->count <= rule_table->mask / 2)
+		return true;
+
+	struct rule_table *larger = new_table(4 * (rule_table->mask + 1));
+
+	if (!larger)
+		return false;
+	for (uint32_t i = 0; i <= rule_table->mask; i++)
+		if (rule_table->entries[i].rule.kind != RULE_UNKNOWN)
+			store(larger, rule_table->entries[i].pc, rule_table->entries[i].rule);
+	PUBLISH(rule_table, larger);
+	return true;
+}
+
+static void drop_stale_rules(void)
+{
+	if (checked_generation == modules_generation)
+		return;
+	for (struct rule_entry *entry = rule_table->entries; entry <= rule_table->entries + rule_table->mask; entry++)
+		if (entry->rule.kind != RULE_UNKNOWN && entry->rule.module != RULE_OWN &&
+		    !modules[entry->rule.module]->map)
+			store(rule_table, entry->pc, (struct rule){ 0 });
+	checked_generation = ADD(modules_generation, 1);
+}
+
+struct rule rules_learn(uintptr_t pc)
+{
+	const struct module *module = modules_find(pc);
+	struct rule rule = { .kind = RULE_END };
+
+	drop_stale_rules();
+	if (!module) /* generated code comes and goes, so it is not remembered */
+		return (struct rule){ .kind = RULE_GUESS };
+	if (pc + 1 == coroutine_exit || (pc >= (uintptr_t)entry_start && pc < (uintptr_t)entry_end)) {
+		rule.module = RULE_OWN;
+	} else {
+		rule = unwinder_ready() ? unwinder_learn(module, pc) : (struct rule){ 0 };
+		rule.module = modules_is_own(pc) ? RULE_OWN : (uint16_t)module->record.number;
+	}
+	if (rule.kind != RULE_UNKNOWN && make_room())
+		store(rule_table, pc, rule);
+	return rule;
+}
+
+void rules_notice_unloads(void)
+{
+	if (!lock_take(&stack_lock))
+		return;
+	modules_notice_unloads();
+	drop_stale_rules();
+	lock_release(&stack_lock);
+}
+
+bool rules_start(void)
+{
+	coroutine_exit = arch_coroutine_exit();
+	rule_table = new_table(FIRST_SIZE);
+	return rule_table != NULL;
+}

@@ -1,0 +1,48 @@
+/* The unwind rule of each address seen so far. Readers take no lock.
+ * Context: anywhere; learning has the context of stack/unwinder.h. */
+#ifndef PROF_RULES_H
+#define PROF_RULES_H
+
+#include "os/random.h"
+#include "stack/unwinder.h"
+
+/* Stacks end below a function in this section: ours that call main and thread routines. */
+#define STACK_ENTRY __attribute__((section("prof_entry"), noinline))
+#define NO_TAIL_CALL() __asm__ volatile("")
+
+struct rule_table {
+	uint32_t mask, count;
+	struct rule_entry {
+		uintptr_t pc;
+		struct rule rule;
+	} entries[];
+};
+
+extern HIDDEN struct rule_table *rule_table;
+
+static inline struct rule_entry *rules_entry(struct rule_table *table, uintptr_t pc)
+{
+	for (uint32_t index = (uint32_t)(pc * GOLDEN_RATIO >> 40);; index++) {
+		struct rule_entry *entry = &table->entries[index & table->mask];
+		uintptr_t held = LOAD(entry->pc);
+
+		if (LIKELY(held == pc) || !held)
+			return entry;
+	}
+}
+
+static inline struct rule rules_find(uintptr_t pc)
+{
+	const struct rule_entry *entry = rules_entry(LOAD(rule_table), pc);
+	struct rule rule = { 0 };
+
+	if (LIKELY(LOAD(entry->pc) == pc))
+		__atomic_load(&entry->rule, &rule, __ATOMIC_RELAXED);
+	return rule;
+}
+
+bool rules_start(void);
+struct rule rules_learn(uintptr_t pc);
+void rules_notice_unloads(void); /* takes the lock itself */
+
+#endif

@@ -1,0 +1,261 @@
+/* Note [Learning a rule]
+ * We let libunwind step one made-up frame. Its sp and fp are marks that no real address has, and reading near a mark
+ * gives back the address that was read, with a tag. The registers afterwards spell out the rule: the new sp is a mark
+ * plus an offset, and the new pc and fp tell which slots they came from. */
+#include "stack/unwinder.h"
+
+#include "os/warn.h"
+
+#include <dlfcn.h>
+#include <libunwind.h>
+#include <string.h>
+
+#define SP_MARK 0x1100000000000000ULL
+#define FP_MARK 0x1200000000000000ULL
+#define READ_TAG 0x4000000000000000ULL
+#define QUOTE(name) #name
+#define SYMBOL(name) QUOTE(name)
+
+enum { LARGEST_FRAME = 1 << 30, MOST_STEPS = 4096, EH_SDATA4_DATAREL = 0x3b, EH_UDATA4 = 0x03, EH_SIZE_MASK = 0x07 };
+
+THREAD_LOCAL bool unwinder_running;
+
+static struct {
+	__typeof__(unw_init_remote) *init_remote;
+	__typeof__(unw_step) *step;
+	__typeof__(unw_get_reg) *get_reg;
+	int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
+	unw_addr_space_t space;
+	bool in_own_lock;
+} library;
+
+struct target {
+	struct registers registers;
+	uint32_t known; /* a bit for each register that may be read */
+	const struct module *module;
+	struct stack_reader *reader; /* NULL for a made-up frame */
+	bool covered;		     /* some unwind table describes the pc */
+};
+
+struct eh_frame_hdr {
+	uint8_t version, frame_encoding, count_encoding, table_encoding;
+	int32_t frame;
+	uint32_t count;
+	int32_t table[][2];
+};
+
+static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int whole, void *argument)
+{
+	struct target *target = argument;
+
+	if (!target->module || pc < target->module->start || pc >= target->module->end)
+		target->module = modules_find(pc);
+
+	const struct eh_frame_hdr *index = target->module ? (const void *)target->module->eh_frame_hdr : NULL;
+
+	/* Any error but UNW_ENOINFO, on which libunwind would start guessing. */
+	if (!index || (index->frame_encoding & EH_SIZE_MASK) != EH_UDATA4 || index->count_encoding != EH_UDATA4 ||
+	    index->table_encoding != EH_SDATA4_DATAREL)
+		return -UNW_EINVAL;
+
+	unw_dyn_info_t table = { .start_ip = target->module->start,
+				 .end_ip = target->module->end,
+				 .format = UNW_INFO_FORMAT_REMOTE_TABLE };
+
+	table.u.rti.segbase = (uintptr_t)index;
+	table.u.rti.table_data = (uintptr_t)index->table;
+	table.u.rti.table_len = index->count * sizeof(index->table[0]) / sizeof(unw_word_t);
+	target->covered = library.search_table(space, pc, &table, info, whole, argument) == 0;
+	return target->covered ? 0 : -UNW_EINVAL;
+}
+
+static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write, void *argument)
+{
+	const struct target *target = argument;
+	const struct module *module = target->module;
+
+	(void)space, (void)write;
+	if (module && address >= module->start && address < module->end) {
+		memcpy(word, (const void *)address, sizeof(*word));
+		return 0;
+	}
+	if (target->reader)
+		return target->reader->read(target->reader, address, word) ? 0 : -UNW_EINVAL;
+	*word = address | READ_TAG;
+	return 0;
+}
+
+static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *word, int write, void *argument)
+{
+	const struct target *target = argument;
+
+	(void)space, (void)write;
+	if (number < 0 || number >= ARCH_REGISTERS || !(target->known >> number & 1))
+		return -UNW_EBADREG;
+	*word = target->registers.value[number];
+	return 0;
+}
+
+static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
+{
+	(void)space, (void)info, (void)argument;
+}
+
+static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *argument)
+{
+	(void)space, (void)argument;
+	*address = 0;
+	return -UNW_ENOINFO;
+}
+
+static struct target target_at(struct position position, struct stack_reader *reader)
+{
+	struct target target = { .known = 1 << ARCH_PC | 1 << ARCH_SP | 1 << ARCH_FP, .reader = reader };
+
+	target.registers.value[ARCH_PC] = position.pc;
+	target.registers.value[ARCH_SP] = position.sp;
+	target.registers.value[ARCH_FP] = position.fp;
+	return target;
+}
+
+/* Positive for a step made, zero at the outermost frame. The pc that it gives is a return address. */
+static int step(unw_cursor_t *cursor, struct position *position)
+{
+	int result = library.step(cursor);
+
+	if (result > 0 && (library.get_reg(cursor, UNW_REG_IP, &position->pc) < 0 ||
+			   library.get_reg(cursor, UNW_REG_SP, &position->sp) < 0 ||
+			   library.get_reg(cursor, ARCH_FP, &position->fp) < 0))
+		return -1;
+	return result;
+}
+
+/* Steps from the target's registers until it has left the frame whose sp is position->sp. */
+static int step_past(struct target *target, struct position *position)
+{
+	struct position reached = { .sp = target->registers.value[ARCH_SP] };
+	unw_cursor_t cursor;
+	bool last = false;
+
+	unwinder_running = true;
+
+	int result = library.init_remote(&cursor, library.space, target) < 0 ? -1 : 1;
+
+	for (int steps = 0; result > 0 && !last; steps++) {
+		last = reached.sp == position->sp;
+		result = steps < MOST_STEPS ? step(&cursor, &reached) : -1;
+	}
+	unwinder_running = false;
+	if (result > 0)
+		*position = reached;
+	return result;
+}
+
+static struct rule spell_rule(struct position after)
+{
+	bool by_fp = after.sp - FP_MARK < LARGEST_FRAME;
+	uint64_t offset = after.sp - (by_fp ? FP_MARK : SP_MARK);
+	int64_t fp_slot = after.fp == FP_MARK ? 0 : (int64_t)((after.fp ^ READ_TAG) - after.sp);
+
+	if (offset >= LARGEST_FRAME || after.pc != ((after.sp + ARCH_RETURN_SLOT) | READ_TAG) || fp_slot % 8 != 0 ||
+	    fp_slot > 0 || fp_slot / 8 < INT8_MIN)
+		return (struct rule){ .kind = RULE_COMPLEX };
+	return (struct rule){ .kind = by_fp ? RULE_FP : RULE_SP,
+			      .offset = (int32_t)offset,
+			      .fp_slot = (int8_t)(fp_slot / 8) };
+}
+
+struct rule unwinder_learn(const struct module *module, uintptr_t pc)
+{
+	struct position position = { .pc = pc, .sp = SP_MARK, .fp = FP_MARK };
+	struct target target = target_at(position, NULL);
+
+	target.module = module;
+
+	int result = step_past(&target, &position);
+
+	if (!target.covered)
+		return (struct rule){ .kind = RULE_GUESS };
+	if (result == 0)
+		return (struct rule){ .kind = RULE_END };
+
+	struct rule rule = result < 0 ? (struct rule){ .kind = RULE_COMPLEX } : spell_rule(position);
+
+	if (rule.kind == RULE_COMPLEX && arch_is_signal_return(pc + 1))
+		rule.kind = RULE_SIGNAL;
+	return rule;
+}
+
+static bool step_to_call(struct target *target, struct position *position)
+{
+	if (step_past(target, position) <= 0)
+		return false;
+	position->pc--;
+	return true;
+}
+
+bool unwinder_step(struct position *position, struct stack_reader *reader)
+{
+	struct target target = target_at(*position, reader);
+
+	return step_to_call(&target, position);
+}
+
+bool unwinder_step_from(const struct registers *origin, struct position *position, struct stack_reader *reader)
+{
+	struct target target = { .registers = *origin, .known = (1U << ARCH_REGISTERS) - 1, .reader = reader };
+
+	return step_to_call(&target, position);
+}
+
+/* libunwind masks signals around each of its locks, saving the old mask first. Ours are blocked already. */
+int unwinder_sigprocmask(sigset_t *old)
+{
+	PUBLISH(library.in_own_lock, old != NULL);
+	return 0;
+}
+
+/* RTLD_LOCAL, since in the global scope libunwind would take over C++ exceptions. */
+bool unwinder_load(void)
+{
+	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
+				      .put_unwind_info = put_unwind_info,
+				      .get_dyn_info_list_addr = no_dynamic_info,
+				      .access_mem = access_mem,
+				      .access_reg = access_reg };
+	void *handle = dlopen(ARCH_LIBUNWIND, RTLD_NOW | RTLD_LOCAL);
+
+	if (!handle) {
+		WARN(dlerror(), "; stacks will be short (install libunwind)");
+		return false;
+	}
+
+	__typeof__(unw_create_addr_space) *create = dlsym(handle, SYMBOL(unw_create_addr_space));
+	__typeof__(unw_set_caching_policy) *set_caching = dlsym(handle, SYMBOL(unw_set_caching_policy));
+
+	library.init_remote = dlsym(handle, SYMBOL(unw_init_remote));
+	library.step = dlsym(handle, SYMBOL(unw_step));
+	library.get_reg = dlsym(handle, SYMBOL(unw_get_reg));
+	library.search_table = dlsym(handle, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
+	unwinder_running = true;
+
+	unw_addr_space_t space = create(&accessors, 0);
+
+	if (space)
+		set_caching(space, UNW_CACHE_NONE);
+	unwinder_running = false;
+	PUBLISH(library.space, space);
+	return space != NULL;
+}
+
+bool unwinder_ready(void)
+{
+	return LOAD(library.space) != NULL;
+}
+
+void unwinder_after_fork(void)
+{
+	/* A thread that the child lacks holds one of libunwind's locks. Known rules still serve. */
+	if (library.in_own_lock)
+		library.space = NULL;
+}
