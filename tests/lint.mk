@@ -30,8 +30,8 @@ lint-js: tests/node_modules
 	@$(NPM_BIN)/eslint --max-warnings 0 --config tests/eslint.config.mjs .
 	@$(NPM_BIN)/tsc --project tests/tsconfig.json
 
-# -Wstyle leaves out only the check that each page we refer to is installed on this machine.
+# The pages that ours refer to need not be installed on this machine.
 lint-man:
-	@mandoc -Tlint -Wstyle man/*
+	@! mandoc -Tlint man/* 2>&1 | grep -v 'referenced manual not found'
 
 .PHONY: $(LINTERS) $(TIDY_TARGETS)
