@@ -37,5 +37,5 @@ int64_t *censuses_live(const struct recording *recording, size_t taken)
 
 bool censuses_total_binds(const struct merge *merge, enum raw_measure measure)
 {
-	return measure == RAW_HEAP && merge->sampled && !(merge->recording.header.flags & RAW_WAS_PAUSED);
+	return measure == RAW_HEAP && merge->sampled;
 }

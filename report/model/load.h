@@ -134,7 +134,7 @@ void processes_merge(struct merge *merge);
 size_t censuses_until(const struct merge *merge, uint64_t run_ns);	 /* how many had been taken */
 int64_t *censuses_live(const struct recording *recording, size_t taken); /* by row; the caller frees it */
 
-/* Whether rows must be scaled to the live totals. Exact rows need not be, and after a pause the totals have more. */
+/* Whether rows must be scaled to the live totals. If none is sampled, they are the better source. */
 bool censuses_total_binds(const struct merge *merge, enum raw_measure measure);
 
 /* spread.c */

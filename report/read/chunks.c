@@ -20,13 +20,14 @@ void chunks_close(struct chunks *chunks)
 
 static bool is_sound(const struct raw_chunk *chunk, uint64_t room)
 {
-	if (!chunk->kind || chunk->capacity % RAW_REF_UNIT || sizeof(*chunk) + chunk->capacity > room)
+	/* Even padding has a record size, so a run of zeros is never taken for chunks. */
+	if (!chunk->record_size || chunk->capacity % RAW_REF_UNIT || sizeof(*chunk) + chunk->capacity > room)
 		return false;
 	if (chunk->kind >= CHUNK_KINDS)
 		return true;
 	if (chunk->used > chunk->capacity)
 		return false;
-	return chunk->kind == RAW_STRING || (chunk->record_size && chunk->record_size % RAW_REF_UNIT == 0);
+	return chunk->kind == RAW_STRING || chunk->record_size % RAW_REF_UNIT == 0;
 }
 
 static void add_span(struct chunks *chunks, const struct raw_chunk *chunk, uint64_t file_size)

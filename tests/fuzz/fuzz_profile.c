@@ -45,7 +45,7 @@ static struct query pick_query(uint64_t *choices, const struct format *format)
 static void write_report(const struct profile *profile, const struct format *format, uint64_t *choices)
 {
 	static const enum view views[] = { VIEW_COSTS, VIEW_BREAKDOWN, VIEW_CALLERS, VIEW_LINES, VIEW_GROWTH };
-	struct report report = { .profile = profile, .threshold = -1 };
+	struct report report = { .profile = profile, .threshold = -1, .width = 20 + pick(choices, 200) };
 	FILE *out = fopen("/dev/null", "w");
 	struct error err;
 

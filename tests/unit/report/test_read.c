@@ -97,6 +97,7 @@ START_TEST(later_additions_to_the_format_are_skipped)
 		uint64_t new_field;
 	} longer = { { .key = { .node = forge_stack(&forge, "g"), .measure = RAW_HEAP }, .amount = 11 }, UINT64_MAX };
 
+	forge_chunk(&forge, RAW_PADDING, &longer, sizeof(longer));
 	forge_chunk(&forge, 99, &longer, sizeof(longer));
 	forge_chunk(&forge, RAW_ROW, &longer, sizeof(longer));
 	forge_chunk(&forge, RAW_ROW, &longer, offsetof(struct raw_row, count));
