@@ -45,7 +45,7 @@ static size_t order_threads(const struct profile *profile, uint32_t *threads)
 static void fill_slices(struct strips *strips, const struct profile *profile)
 {
 	struct map strip_of = { 0 }, tallies = { 0 };
-	VEC(uint64_t) tally_ns = { 0 }; /* of one centre in one slice */
+	uint64_t *tally_ns = xcalloc(profile->ticks.count, sizeof *tally_ns); /* of one centre in one slice */
 
 	for (uint32_t strip = 0; strip < strips->count; strip++)
 		map_set(&strip_of, strips->threads[strip], strip);
@@ -56,18 +56,17 @@ static void fill_slices(struct strips *strips, const struct profile *profile)
 			continue;
 
 		uint32_t index = strip * strips->slice_count + (tick->time_ns - strips->from_ns) / strips->slice_ns;
-		uint32_t tally = map_intern(&tallies, map_pair(index, centre), tally_ns.count);
+		uint32_t tally = map_intern(&tallies, map_pair(index, centre), tallies.count);
 		struct slice *slice = &strips->slices[index];
 
-		vec_extend(&tally_ns, tally + 1);
-		tally_ns.items[tally] += tick->weight_ns;
+		tally_ns[tally] += tick->weight_ns;
 		slice->busy_ns += tick->weight_ns;
-		if (tally_ns.items[tally] > slice->most_ns)
-			*slice = (struct slice){ slice->busy_ns, tally_ns.items[tally], centre };
+		if (tally_ns[tally] > slice->most_ns)
+			*slice = (struct slice){ slice->busy_ns, tally_ns[tally], centre };
 	}
 	map_free(&strip_of);
 	map_free(&tallies);
-	vec_free(&tally_ns);
+	free(tally_ns);
 }
 
 /* A slice holds a whole number of ticks, or a busy thread would seem to stutter. */
