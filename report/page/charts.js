@@ -190,11 +190,13 @@ class CounterChart {
 	 * @param {Counter} counter
 	 */
 	constructor(axis, counter) {
-		const { times } = axis.history;
+		const { times, peakMoment } = axis.history;
+		// The peak may lie between two censuses, and then has no counters of its own.
+		const rows = times.map((time, i) => [time, counter.values[i]]).filter((_, i) => i !== peakMoment || !times[i + 1]);
 		this.axis = axis;
 		this.counter = counter;
 		this.title = counter.cumulative ? `${counter.name} per second` : counter.name;
-		this.rows = counter.cumulative ? rates(times, counter.values) : times.map((time, i) => [time, counter.values[i]]);
+		this.rows = counter.cumulative ? rates(rows) : rows;
 		this.plot = element("div", "plot");
 		/** @type {Graph | null} */
 		this.graph = null;
@@ -218,19 +220,18 @@ class CounterChart {
 
 /**
  * Rows of a time and the rise per second from then on. Steps are joined where a short one would be mostly noise.
- * @param {number[]} times
- * @param {number[]} values
+ * @param {number[][]} levels rows of a time and a value
  */
-function rates(times, values) {
-	const last = times.length - 1;
-	const shortest = Math.max(1, (times[last] - times[0]) / Math.min(2 * last, 200));
+function rates(levels) {
+	const [end] = levels[levels.length - 1];
+	const shortest = Math.max(1, (end - levels[0][0]) / Math.min(2 * levels.length, 200));
 	const rows = [];
-	let [start, rate] = [0, 0];
-	for (let end = 1; end <= last; end++) {
-		if (times[end] - times[start] < shortest) continue;
-		rate = (Math.max(0, values[end] - values[start]) * 1e9) / (times[end] - times[start]);
-		rows.push([times[start], rate]);
-		start = end;
+	let [start, rate] = [levels[0], 0];
+	for (const [time, value] of levels) {
+		if (time - start[0] < shortest) continue;
+		rate = (Math.max(0, value - start[1]) * 1e9) / (time - start[0]);
+		rows.push([start[0], rate]);
+		start = [time, value];
 	}
-	return [...rows, [times[last], rate]];
+	return [...rows, [end, rate]];
 }

@@ -10,6 +10,7 @@ const BAND_COLOURS = [
 function readTheme() {
 	return {
 		text: themeColour("text"),
+		boxText: themeColour("box-text"),
 		neutral: themeColour("box-neutral"),
 		saturation: Number(themeColour("box-saturation")),
 		lightness: Number(themeColour("box-lightness")),
@@ -36,7 +37,7 @@ class Palette {
 		if (module === this.rootModule) return this.theme.neutral;
 		const hue = this.moduleHues.get(module) ?? MODULE_HUES[this.moduleHues.size % MODULE_HUES.length];
 		this.moduleHues.set(module, hue);
-		return `hsl(${hue + 2 * shade} ${this.theme.saturation}% ${this.theme.lightness + shade}%)`;
+		return `hsl(${hue + 1.5 * shade} ${this.theme.saturation}% ${this.theme.lightness + shade}%)`;
 	}
 
 	/**

@@ -3,6 +3,7 @@
 
 const ROW_PX = 19;
 const WINDOW_ROWS = 26;
+const TRUNK_ROWS = 4;
 const NARROWEST_PX = 0.75;
 const FLAME_FONT = "12px system-ui, sans-serif";
 
@@ -37,7 +38,6 @@ class FlameGraph {
 	/** @param {Box} root */
 	show(root) {
 		this.root = root;
-		this.scroller.scrollTop = 0;
 		this.zoom(root);
 	}
 
@@ -49,6 +49,17 @@ class FlameGraph {
 		for (let box = /** @type {Box | null} */ (target); box; box = box.parent) this.rows.push([{ box, x: 0, width }]);
 		this.rows.reverse();
 		byId("unzoom").hidden = target === this.root;
+		this.skipTrunk();
+	}
+
+	/** Scrolls past the rows that nearly all stacks share, and draws. */
+	skipTrunk() {
+		const shared = 0.9 * this.scroller.clientWidth;
+		let trunk = 0;
+		for (; this.rows[trunk]?.[0].width >= shared; trunk++) this.layOut(trunk + 2);
+		this.layOut(trunk + WINDOW_ROWS);
+		this.resize();
+		this.scroller.scrollTop = Math.max(0, trunk - TRUNK_ROWS) * ROW_PX;
 		this.draw();
 	}
 
@@ -76,13 +87,19 @@ class FlameGraph {
 			if (!row.length) break;
 			this.rows.push(row);
 		}
+	}
+
+	/** Returns the height of the window. */
+	resize() {
+		const height = Math.min(this.rows.length, WINDOW_ROWS) * ROW_PX;
 		byId("flame-extent").style.height = `${this.rows.length * ROW_PX}px`;
+		this.scroller.style.height = `${height}px`;
+		return height;
 	}
 
 	draw() {
-		this.layOut(Math.floor(this.scroller.scrollTop / ROW_PX) + 3 * WINDOW_ROWS);
-		const height = Math.min(this.rows.length, WINDOW_ROWS) * ROW_PX;
-		this.scroller.style.height = `${height}px`;
+		this.layOut(Math.floor(this.scroller.scrollTop / ROW_PX) + 2 * WINDOW_ROWS);
+		const height = this.resize();
 		const context = sizeCanvas(this.canvas, this.scroller.clientWidth, height);
 		const top = this.scroller.scrollTop;
 		const first = Math.floor(top / ROW_PX);
@@ -91,6 +108,8 @@ class FlameGraph {
 		context.textBaseline = "middle";
 		visible.forEach((row, i) => row.forEach((placed) => this.drawBox(context, placed, (first + i) * ROW_PX - top)));
 		this.drawKey(visible.flat());
+		const beyond = [first > 0 && "above", first + WINDOW_ROWS < this.rows.length && "below"].filter(Boolean);
+		byId("flame-more").textContent = beyond.length ? `scroll for more ${beyond.join(" and ")}` : "";
 	}
 
 	/**
@@ -107,8 +126,12 @@ class FlameGraph {
 		context.fillRect(x, y, width > 3 ? width - 1 : width * 0.75, ROW_PX - 1);
 		if (width < 7 * padding) return;
 		context.globalAlpha = dimmed ? 0.5 : 1;
-		context.fillStyle = palette.theme.text;
-		const label = fitText(context, palette.centres.name[box.centre], width - 2 * padding);
+		context.fillStyle = dimmed ? palette.theme.text : palette.theme.boxText;
+		const [name, module] = [palette.centres.name[box.centre], palette.centres.module[box.centre]];
+		const room = width - 2 * padding;
+		// Of an unnamed function, the address says more than the module, which the colour gives.
+		const dropModule = name.startsWith(`${module}+0x`) && context.measureText(name).width > room;
+		const label = fitText(context, dropModule ? name.slice(module.length) : name, room);
 		context.fillText(label, x + padding, y + ROW_PX / 2);
 	}
 

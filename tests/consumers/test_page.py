@@ -85,11 +85,12 @@ def test_comparison_colours_what_changed():
     assert blue > red + 50
 
 
-def test_a_deep_stack_scrolls_into_view_in_the_dark():
+def test_a_long_trunk_is_scrolled_past_in_the_dark():
     record_awkward().report("-o", "page.html", "--metric=bytes", "--focus=recurse")
-    top, bottom = browse(("scroll", 600), theme="dark")
+    skipped, top = browse(("scroll", 0), theme="dark")
     assert top.background == "rgb(17, 20, 25)"
-    assert "main" in boxes(top) and list(boxes(bottom)) == ["recurse"]
+    assert list(boxes(skipped)) == ["recurse"] and "scroll for more above and below" in skipped.text
+    assert "main" in boxes(top)
 
 
 def test_without_dygraphs_the_rest_works():
