@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import NODE_MODULES, run
+from harness import NODE_MODULES, run, wait_until
 from harness.awkward import BYTES, HELPER_THREAD, KEPT, MARK, record_awkward
 
 
@@ -30,15 +30,22 @@ def firefox(path, *commands):
     """The JSON answer to each command."""
     # The daemon's socket needs a short path.
     with tempfile.TemporaryDirectory() as sessions:
-        def cli(*arguments):
-            return run(NODE_MODULES / ".bin/profiler-cli", *arguments,
-                       env={"PROFILER_CLI_NO_SYMBOLICATE": 1, "PROFILER_CLI_SESSION_DIR": sessions}).stdout
+        def cli(*arguments, status=0):
+            return run(NODE_MODULES / ".bin/profiler-cli", *arguments, status=status,
+                       env={"PROFILER_CLI_NO_SYMBOLICATE": 1, "PROFILER_CLI_SESSION_DIR": sessions})
 
         try:
-            cli("load", path, "--session", "test")
-            return [json.loads(cli(*command.split(), "--json", "--session", "test")) for command in commands]
+            # It gives its daemon half a second, which a busy machine misses; the daemon starts all the same.
+            loaded = cli("load", path, "--session", "test", status=None)
+            assert loaded.returncode == 0 or "did not become ready" in loaded.stderr, loaded.stderr
+            wait_until(lambda: cli("profile", "info", "--session", "test", status=None).returncode == 0)
+            return [json.loads(cli(*command.split(), "--json", "--session", "test").stdout) for command in commands]
         finally:
-            cli("stop", "test")
+            cli("stop", "test", status=None)
+
+
+def own_costs(answer):
+    return {function["name"]: function["selfSamples"] for function in answer["functions"]}
 
 
 def test_pprof_reads_all_five_types():
@@ -79,3 +86,25 @@ def test_speedscope_reads_ghc_json_in_true_milliseconds():
     profile.report("-o", "x.json")
     shown = speedscope("x.json")["awkward_names.spin"]
     assert float(shown.removesuffix("ms")) == pytest.approx(profile.folded("time").own("spin") / 1000, abs=2)
+
+
+def test_firefox_profiler_has_ticks_threads_marks_and_the_heap():
+    profile = record_awkward(timeline=True)
+    profile.report("-o", "x.firefox.json")
+    info, main, helper, marks = firefox("x.firefox.json", "profile info", "thread functions --thread t-0",
+                                        "thread functions --thread t-1", "thread markers --thread t-0")
+    process, = info["processes"]
+    assert HELPER_THREAD in process["threads"][1]["name"]
+    assert process["counters"][0]["stats"][0]["value"] == profile.folded("peak").total
+    assert own_costs(main)["spin"] == pytest.approx(profile.folded("time").own("spin") / 1000, rel=0.01)
+    assert own_costs(helper)["helper"] == pytest.approx(profile.folded("time").own("helper") / 1000, rel=0.01)
+    assert "spin" not in own_costs(helper)
+    assert [kind["markerName"] for kind in marks["byType"]] == [MARK]
+
+
+def test_firefox_profiler_weighs_other_metrics_without_a_timeline():
+    record_awkward().report("-o", "x.firefox.json", "--metric=live", "--ignore=worker 2")
+    functions, = firefox("x.firefox.json", "thread functions --thread t-0 --limit 100")
+    kept = {name: size for name, size in KEPT.items() if name != "worker 2"}
+    assert functions["weightType"] == "bytes" and own_costs(functions).items() >= kept.items()
+    assert "worker 2" not in own_costs(functions)
