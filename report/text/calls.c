@@ -1,5 +1,6 @@
 /* The call tree and the tree of callers, pruned until they are short enough to read. */
 #include <math.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "model/tree.h"
@@ -13,7 +14,7 @@ struct pruning {
 	const struct sheet *sheet;
 	const struct tree *tree;
 	double threshold;
-	bool joins; /* a run of calls that only pass the cost on takes one row */
+	enum { SKIP_NOTHING, SKIP_LIBRARIES, SKIP_ANY } skips; /* in a run of calls that only pass the cost on */
 };
 
 static void costs_of(uint64_t *const columns[METRIC_COUNT], uint32_t node, uint64_t cost[METRIC_COUNT])
@@ -33,15 +34,15 @@ static bool is_kept(const struct pruning *pruning, uint32_t node)
 	return node == ROOT || (weight >= pruning->threshold && (weight > 0 || pruning->sheet->profile->query.all));
 }
 
-/* The child of `node` that has all but a negligible part of the cost of `first`, or NONE. */
-static uint32_t heir_of(const struct pruning *pruning, uint32_t first, uint32_t node)
+/* The child of `node` that has all but a negligible part of its cost, or NONE. */
+static uint32_t heir_of(const struct pruning *pruning, uint32_t node)
 {
 	tree_each_child(child, pruning->tree, node) {
 		uint64_t rest[METRIC_COUNT], passed[METRIC_COUNT];
 
 		if (!is_kept(pruning, child))
 			continue;
-		costs_of(pruning->tree->total, first, rest);
+		costs_of(pruning->tree->total, node, rest);
 		costs_of(pruning->tree->total, child, passed);
 		for (size_t metric = 0; metric < METRIC_COUNT; metric++)
 			rest[metric] -= passed[metric];
@@ -50,10 +51,43 @@ static uint32_t heir_of(const struct pruning *pruning, uint32_t first, uint32_t 
 	return NONE;
 }
 
-/* One row: the nodes from `first` down to `last`. */
+static const struct centre *centre_at(const struct pruning *pruning, uint32_t node)
+{
+	return &pruning->sheet->profile->centres.items[pruning->tree->nodes[node].centre];
+}
+
+/* A name that tells the program's author little. */
+static bool is_plumbing(const struct centre *centre)
+{
+	static const char *const prefixes[] = { "std::", "__gnu_cxx::", "core::", "alloc::" };
+
+	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+		if (!strncmp(centre->name + strspn(centre->name, "<"), prefixes[i], strlen(prefixes[i])))
+			return true;
+	return centre->unnamed;
+}
+
+/* The first and the last call of a run keep their rows, since they say what was asked for and who did it. */
+static uint32_t skip_from(const struct pruning *pruning, uint32_t node)
+{
+	uint32_t parent = pruning->tree->nodes[node].parent;
+
+	if (pruning->skips == SKIP_NOTHING || node == ROOT || parent == ROOT ||
+	    (pruning->skips == SKIP_LIBRARIES && !is_plumbing(centre_at(pruning, parent))))
+		return node;
+	for (uint32_t heir; (heir = heir_of(pruning, node)) != NONE; node = heir) {
+		const struct centre *centre = centre_at(pruning, node);
+
+		if (centre->kind == CENTRE_REGION || (pruning->skips == SKIP_LIBRARIES && !is_plumbing(centre)))
+			break;
+	}
+	return node;
+}
+
 struct branch {
-	uint32_t first, last;
+	uint32_t node;
 	uint32_t indent;
+	bool skips; /* some of the calls that lead to it */
 };
 
 struct branches {
@@ -61,11 +95,15 @@ struct branches {
 	size_t count, capacity;
 };
 
+struct open_node {
+	uint32_t node, heir;
+};
+
 /* Gives up, and returns false, beyond `limit` rows. */
 static bool prune(const struct pruning *pruning, size_t limit, struct branches *rows)
 {
 	const struct tree_node *nodes = pruning->tree->nodes;
-	VEC(uint32_t) open_ends = { 0 };
+	VEC(struct open_node) open = { 0 };
 
 	rows->count = 0;
 	for (uint32_t node = ROOT; node < pruning->tree->count && rows->count <= limit;) {
@@ -73,23 +111,21 @@ static bool prune(const struct pruning *pruning, size_t limit, struct branches *
 			node = nodes[node].end;
 			continue;
 		}
-		while (open_ends.count && *vec_last(&open_ends) <= node)
-			open_ends.count--;
+		while (open.count && nodes[vec_last(&open)->node].end <= node)
+			open.count--;
 
-		struct branch row = { node, node, (uint32_t)open_ends.count };
+		bool inherits = open.count && vec_last(&open)->heir == node;
+		uint32_t shown = inherits ? skip_from(pruning, node) : node;
 
-		for (uint32_t heir;
-		     pruning->joins && node != ROOT && (heir = heir_of(pruning, node, row.last)) != NONE;)
-			row.last = heir;
-		vec_push(rows, row);
-		vec_push(&open_ends, nodes[node].end);
-		node = row.last + 1;
+		vec_push(rows, (struct branch){ shown, (uint32_t)open.count, shown != node });
+		vec_push(&open, (struct open_node){ shown, heir_of(pruning, shown) });
+		node = shown + 1;
 	}
-	vec_free(&open_ends);
+	vec_free(&open);
 	return rows->count <= limit;
 }
 
-/* Joins runs of calls first, as that loses no figure, and then raises the threshold. */
+/* Skips calls first, as that loses no cost, and then raises the threshold. */
 static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 {
 	static const double steps[] = { 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05,
@@ -98,7 +134,7 @@ static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 
 	if (prune(pruning, limit, rows))
 		return;
-	pruning->joins = true;
+	pruning->skips = SKIP_ANY;
 	for (size_t step = 0; !prune(pruning, limit, rows); step++) {
 		if (step == COUNT_OF(steps)) {
 			rows->count = limit;
@@ -108,40 +144,16 @@ static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 	}
 }
 
-static const struct centre *centre_at(const struct pruning *pruning, uint32_t node)
-{
-	return &pruning->sheet->profile->centres.items[pruning->tree->nodes[node].centre];
-}
-
-static void add_names(const struct pruning *pruning, struct table *table, const struct branch *row, bool inverted)
-{
-	const char *first = centre_at(pruning, row->first)->name, *last = centre_at(pruning, row->last)->name;
-	uint32_t calls = pruning->tree->nodes[row->last].depth - pruning->tree->nodes[row->first].depth;
-	char arrow = inverted ? '<' : '>';
-
-	if (!calls)
-		table_text(table, first);
-	else if (calls == 1)
-		table_format(table, "%s %c %s", first, arrow, last);
-	else
-		table_format(table, "%s %c(%u)%c %s", first, arrow, calls - 1, arrow, last);
-	table_indent(table, row->indent - inverted);
-	sheet_place_cells(pruning->sheet, table, centre_at(pruning, row->last));
-}
-
 static void add_row(const struct pruning *pruning, struct table *table, const struct branch *row, bool inverted)
 {
 	const struct sheet *sheet = pruning->sheet;
-	uint64_t own[METRIC_COUNT] = { 0 }, total[METRIC_COUNT];
+	uint64_t own[METRIC_COUNT], total[METRIC_COUNT];
 
-	for (uint32_t node = row->last; node != pruning->tree->nodes[row->first].parent;
-	     node = pruning->tree->nodes[node].parent) {
-		costs_of(pruning->tree->own, node, total);
-		for (size_t metric = 0; metric < METRIC_COUNT; metric++)
-			own[metric] += total[metric];
-	}
-	costs_of(pruning->tree->total, row->first, total);
-	add_names(pruning, table, row, inverted);
+	costs_of(pruning->tree->own, row->node, own);
+	costs_of(pruning->tree->total, row->node, total);
+	table_format(table, "%s%s", row->skips ? "... " : "", centre_at(pruning, row->node)->name);
+	table_indent(table, row->indent - inverted);
+	sheet_place_cells(sheet, table, centre_at(pruning, row->node));
 	table_text(table, own[METRIC_ENTRIES] ? units_count((double)own[METRIC_ENTRIES]).text : "");
 	if (!inverted)
 		sheet_cost_cells(sheet, table, PART_SHARES, own, NULL);
@@ -149,14 +161,15 @@ static void add_row(const struct pruning *pruning, struct table *table, const st
 	sheet_cost_cells(sheet, table, PART_DETAIL, inverted ? total : own, NULL);
 }
 
-static void write_legend(const struct pruning *pruning, bool inverted)
+static void write_legend(const struct pruning *pruning, const struct branches *rows)
 {
-	const char *joined =
-		inverted ? "a <(2)< b: b calls a through 2 others" : "a >(2)> b: a calls b through 2 others";
+	bool skips = false;
 
+	vec_each(row, rows)
+		skips |= row->skips;
 	if (pruning->threshold > 0)
-		sheet_say(pruning->sheet, "(%s%sstacks under %g%% are left out; --threshold=N shows more)",
-			  pruning->joins ? joined : "", pruning->joins ? "; " : "", 100 * pruning->threshold);
+		sheet_say(pruning->sheet, "(stacks under %g%%%s are left out; see --threshold)",
+			  100 * pruning->threshold, skips ? ", and calls that only pass the cost on (...)," : "");
 }
 
 static void write_tree(const struct sheet *sheet, const struct tree_options *options)
@@ -164,7 +177,7 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 	bool inverted = options->shape == TREE_CALLERS;
 	struct tree *tree = tree_build(sheet->profile, options);
 	struct pruning pruning = { sheet, tree, fmax(sheet_threshold(sheet, USUAL_THRESHOLD), options->least_share),
-				   false };
+				   sheet_limit(sheet, USUAL_ROWS) == SIZE_MAX ? SKIP_NOTHING : SKIP_LIBRARIES };
 	struct branches rows = { 0 };
 	struct table table = { 0 };
 
@@ -179,7 +192,7 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 	for (size_t i = inverted; i < rows.count; i++)
 		add_row(&pruning, &table, &rows.items[i], inverted);
 	sheet_table(sheet, &table);
-	write_legend(&pruning, inverted);
+	write_legend(&pruning, &rows);
 	vec_free(&rows);
 	tree_destroy(tree);
 }

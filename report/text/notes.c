@@ -19,7 +19,7 @@ static void note_error(const struct sheet *sheet, enum metric metric, const char
 	const struct profile *profile = sheet->profile;
 	double total = (double)profile->total[metric];
 
-	sheet_say(sheet, "%s: a share of 50%% is within +/-%s and one of 5%% within +/-%s, 19 times in 20.%s", basis,
+	sheet_say(sheet, "%s: 50%% means 50 +/-%s and 5%% means 5 +/-%s, 19 times in 20.%s", basis,
 		  units_percent((double)profile_typical_error(profile, metric, 0.5), total).text,
 		  units_percent((double)profile_typical_error(profile, metric, 0.05), total).text, remedy);
 }
@@ -39,7 +39,7 @@ static void note_estimates(const struct sheet *sheet)
 	    !profile->total[heap_metric])
 		return;
 	if (profile->estimated[heap_metric])
-		note_error(sheet, heap_metric, "Allocation is sampled (~)", " profrun --exact records all of it.");
+		note_error(sheet, heap_metric, "Allocation is sampled (~)", " See profrun --exact.");
 	else
 		sheet_say(sheet, "Allocation figures are exact.");
 }
@@ -73,7 +73,7 @@ static void note_allocator_time(const struct sheet *sheet)
 	    profile->total[METRIC_TICKS] < 20)
 		return;
 	if ((double)run->gc_ns >= 0.05 * time)
-		sheet_say(sheet, "The allocator (GC) took %s%% of the time. --by=age looks for allocations to avoid.",
+		sheet_say(sheet, "The allocator (GC) took %s%% of the time; --by=age finds what to avoid.",
 			  units_percent((double)run->gc_ns, time).text);
 	if ((double)run->unseen_ns >= 0.05 * time)
 		sheet_say(sheet, "SYSTEM has %s of CPU time that no tick saw, as in short bursts of work.",
@@ -147,8 +147,7 @@ static void note_wrappers(const struct sheet *sheet)
 		fprintf(list, " and %zu more", count - named);
 	fclose(list);
 	if (count)
-		sheet_say(sheet, "Allocator wrappers are folded into their callers (--wrappers=keep shows them): %s.",
-			  names);
+		sheet_say(sheet, "Allocator wrappers folded into their callers (see --wrappers): %s.", names);
 	free(names);
 	free(wrappers);
 }

@@ -9,9 +9,8 @@
 #include "text/columns.h"
 
 enum {
-	NAME_WEIGHT = 5, /* a name is cut when it is this much wider than an aside of ASIDE_WEIGHT */
-	ASIDE_WEIGHT = 2,
-	NARROWEST_ASIDE = 10,
+	NARROWEST_ASIDE = 12,
+	READABLE_NAME = 38, /* asides are left out before a name is cut shorter */
 	NARROWEST_NAME = 14,
 	WIDEST_PADDING = 100, /* where nothing is cut, a longer cell pushes the rest of its own row aside */
 	DEPTH_MARK = 7,	      /* `[1234] ` */
@@ -78,41 +77,50 @@ static void measure(struct table *table, size_t widest)
 		struct table_column *column = &table->columns.items[i % table->columns.count];
 		size_t width = *cell->text ? MAX(cell->indent + columns_of(cell->text), strlen(column->title)) : 0;
 
-		column->width = MAX(column->width, can_be_cut(column) ? MIN(width, widest) : width);
+		column->wanted = MAX(column->wanted, can_be_cut(column) ? MIN(width, widest) : width);
 	}
 }
 
-static size_t greed(const struct table_column *column)
+/* How much the column can spare: a name gives up two columns for each one of an aside. */
+static size_t surplus(const struct table_column *column, size_t narrowest_name)
 {
 	if (column->kind == COLUMN_ASIDE)
-		return column->width > NARROWEST_ASIDE ? column->width * NAME_WEIGHT
-		       : column->width		       ? NARROWEST_ASIDE * NAME_WEIGHT
-						       : 0;
-	return can_be_cut(column) && column->width > NARROWEST_NAME ? column->width * ASIDE_WEIGHT : 0;
+		return 2 * (column->width - MIN(column->width, NARROWEST_ASIDE));
+	return can_be_cut(column) ? column->width - MIN(column->width, narrowest_name) : 0;
 }
 
-static void shrink(struct table *table, size_t width)
+static bool shrink(struct table *table, size_t width, size_t narrowest_name)
 {
+	vec_each(column, &table->columns)
+		column->width = column->wanted;
 	while (total_width(table) > width) {
-		struct table_column *greediest = table->columns.items;
+		struct table_column *richest = table->columns.items;
 
 		vec_each(column, &table->columns)
-			if (greed(column) >= greed(greediest))
-				greediest = column;
-		if (!greed(greediest))
-			return;
-		if (greediest->kind == COLUMN_ASIDE && greediest->width <= NARROWEST_ASIDE)
-			greediest->width = 0;
-		else
-			greediest->width--;
+			if (surplus(column, narrowest_name) >= surplus(richest, narrowest_name))
+				richest = column;
+		if (!surplus(richest, narrowest_name))
+			return false;
+		richest->width--;
 	}
+	return true;
+}
+
+static void fit(struct table *table, size_t width)
+{
+	for (size_t i = table->columns.count; i-- > 0;)
+		if (table->columns.items[i].kind == COLUMN_ASIDE && !shrink(table, width, READABLE_NAME))
+			table->columns.items[i].wanted = 0;
+	if (!shrink(table, width, READABLE_NAME))
+		shrink(table, width, NARROWEST_NAME);
 }
 
 /* An indent that would leave the name no room is given as a number. */
 static char *fitted_text(const struct table_column *column, struct table_cell cell, bool cuts)
 {
 	size_t deepest = column->width > NARROWEST_NAME ? column->width - NARROWEST_NAME : 0;
-	enum cut cut = column->kind == COLUMN_PATH ? CUT_END : CUT_MIDDLE;
+	bool keeps_end = column->kind == COLUMN_NAME || (column->kind == COLUMN_ASIDE && strchr(cell.text, ':'));
+	enum cut cut = keeps_end ? CUT_MIDDLE : CUT_END;
 	bool numbered = cell.indent > deepest && cell.indent + columns_of(cell.text) > column->width;
 	char *lead = numbered ? xasprintf("%*s[%zu] ", (int)(deepest - MIN(deepest, DEPTH_MARK)), "", cell.indent)
 			      : xasprintf("%*s", (int)cell.indent, "");
@@ -171,7 +179,7 @@ void table_print(struct table *table, FILE *out, size_t width)
 
 	if (table->cells.count) {
 		measure(table, cuts ? width : WIDEST_PADDING);
-		shrink(table, width);
+		fit(table, width);
 		fputc('\n', out);
 		print_groups(table, out);
 		print_row(table, NULL, out, cuts);

@@ -13,14 +13,14 @@ enum column_kind {
 	COLUMN_TEXT,   /* to the left; never cut */
 	COLUMN_NAME,   /* loses its middle if the table is too wide */
 	COLUMN_PATH,   /* loses its end */
-	COLUMN_ASIDE,  /* is cut sooner than a name, and then left out */
+	COLUMN_ASIDE,  /* loses its end, but no line number; the last ones are left out if need be */
 };
 
 struct table_column {
 	const char *title;
 	const char *group; /* stands above the neighbours that share the pointer; may be NULL */
 	enum column_kind kind;
-	size_t width;
+	size_t wanted, width;
 };
 
 struct table_cell {

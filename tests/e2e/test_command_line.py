@@ -141,7 +141,7 @@ def test_completion(words, expected):
 def test_help_fits_and_the_manual_has_all_of_it():
     text = report("--help").stdout
     assert max(map(len, text.splitlines())) <= 80
-    options = set(re.findall(r"^ +(?:-\w, )?--([\w-]+)", text, re.M))
+    options = set(re.findall(r"^  (?:-\w,|   ) --([\w-]+)", text, re.M))
     values = set(re.findall(r"^  ([a-z-]+)  ", text, re.M))
     items = [line.split() for line in MANUAL.splitlines() if line.startswith(".It ")]
     assert len(options) > 30 and len(values) > 20

@@ -38,7 +38,7 @@ def test_report_has_totals_and_a_flat_table_without_wrappers():
     assert {name: number(flat[name][6]) for name in BYTES} == BYTES
     assert flat["parse"][:2] == ["compiler_like", f"compiler_like.c:{line_of('void parse')}"]
     assert flat["parse"][4] == "2,000" and number(flat["compute"][2]) > 80
-    assert "xmalloc" not in flat and "shows them): xmalloc." in prose(text)
+    assert "xmalloc" not in flat and "--wrappers): xmalloc." in prose(text)
     assert "Time is sampled" in text and "Allocation figures are exact" in text and "leak" not in text
 
 
