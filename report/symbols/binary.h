@@ -12,7 +12,8 @@
 struct function_record {
 	struct function function; /* first, so that a pointer to either is one to both */
 	const char *source;	  /* the file by the symbol table, for want of DWARF */
-	bool is_mangled;
+	const char *detailed; /* what its short names are cut from; NULL unless it is C++ or Rust */
+	bool has_placeholders; /* its name says `T` and not the type */
 	bool has_inlines; /* DWARF describes it, so the functions inlined into it are seen */
 	bool type_sought;
 	const char *allocated_type;
@@ -71,13 +72,12 @@ void binary_close(struct binary *binary);
 
 /* functions.c. Two descriptions with the same full name, file and instance are of one function. */
 struct function_description {
-	const char *symbol;   /* mangled or not, with any suffix */
-	const char *spelled;  /* the full name, if the symbol does not give it */
+	enum { NAME_SYMBOL, NAME_SPELLED, NAME_TEXT } form; /* mangled or not; C++ as the demangler spells it; or any */
+	const char *symbol;
 	const char *generics; /* the `<...>` of a Rust instance, if known */
-	const char *suffix;   /* to add to all its names */
+	const char *suffix; /* to add to all its names */
 	const char *own_file; /* for a function that is private to a file */
-	uint64_t instance;    /* tells apart what the rest does not */
-	bool verbatim;	      /* `symbol` is only text */
+	uint64_t instance; /* tells apart what the rest does not */
 };
 
 struct function_record *function_get(struct binary *binary, const struct function_description *description);

@@ -34,31 +34,59 @@ const char *symbolizer_shorten(struct symbolizer *symbolizer, const char *full, 
 	return keep(symbolizer, name);
 }
 
-/* Rust's older mangling leaves the type arguments out, and has only a hash to tell instances apart. */
-static const char *full_name_of(struct symbolizer *symbolizer, const char *symbol, const char *generics, bool *is_rust)
-{
-	char *demangled = demangle_symbol(symbol, is_rust);
-	const char *name = demangled ? keep(symbolizer, demangled) : symbol;
+struct names {
+	const char *symbol, *full, *detailed;
+	bool has_placeholders;
+};
 
-	if (*is_rust && generics && symbol[1] == 'Z')
-		return symbolizer_format(symbolizer, "%s::%s", name, generics);
-	return name;
+/* Rust's older mangling says `Vec<T,A>::push` for every instance, and has only a hash to tell them apart. */
+static void add_rust_arguments(struct symbolizer *symbolizer, struct names *names, const char *generics)
+{
+	const char *bare =
+		symbolizer_shorten(symbolizer, names->full, strlen(names->full), (struct name_detail){ .signature = true });
+
+	names->detailed = symbolizer_format(symbolizer, "%s%s", bare, generics);
+	names->full = symbolizer_format(symbolizer, "%s::%s", names->full, generics);
 }
 
-static struct function_record *add_function(struct binary *binary, const char *symbol, const char *full, bool verbatim)
+static struct names names_of(struct symbolizer *symbolizer, const struct function_description *description)
+{
+	struct interner *texts = &symbolizer->texts;
+	const char *given = description->symbol;
+	size_t length = description->form == NAME_SYMBOL ? name_stem_length(given) : strlen(given);
+	struct names names = { .symbol = interned_text(texts, intern_bytes(texts, given, length)) };
+	bool is_rust = false;
+	char *demangled = description->form == NAME_SYMBOL ? demangle_symbol(names.symbol, &is_rust) : NULL;
+
+	names.full = demangled ? keep(symbolizer, demangled) : names.symbol;
+	if (description->suffix) {
+		names.symbol = symbolizer_format(symbolizer, "%s%s", names.symbol, description->suffix);
+		names.full = symbolizer_format(symbolizer, "%s%s", names.full, description->suffix);
+	}
+	names.detailed = names.full != names.symbol || description->form == NAME_SPELLED ? names.full : NULL;
+	if (is_rust && given[1] == 'Z' && description->generics)
+		add_rust_arguments(symbolizer, &names, description->generics);
+	else
+		names.has_placeholders = is_rust && given[1] == 'Z';
+	return names;
+}
+
+static struct function_record *add_function(struct binary *binary, const struct names *names)
 {
 	struct symbolizer *symbolizer = binary->symbolizer;
 	struct function_record *record = arena_alloc(&symbolizer->arena, sizeof(*record));
-	const char *base =
-		verbatim ? full : symbolizer_shorten(symbolizer, full, strlen(full), (struct name_detail){ 0 });
+	const char *base = names->full;
 
-	record->is_mangled = !verbatim;
+	if (names->detailed)
+		base = symbolizer_shorten(symbolizer, names->detailed, strlen(names->detailed), (struct name_detail){ 0 });
+	record->detailed = names->detailed;
+	record->has_placeholders = names->has_placeholders;
 	record->function = (struct function){ .id = (uint32_t)symbolizer->functions.count,
 					      .binary = binary,
-					      .name = symbolizer->options.full_names ? full : base,
+					      .name = symbolizer->options.full_names ? names->full : base,
 					      .base_name = base,
-					      .full_name = full,
-					      .mangled = symbol };
+					      .full_name = names->full,
+					      .mangled = names->symbol };
 	vec_push(&symbolizer->functions, record);
 	return record;
 }
@@ -67,25 +95,11 @@ static struct function_record *add_function(struct binary *binary, const char *s
 struct function_record *function_get(struct binary *binary, const struct function_description *description)
 {
 	struct symbolizer *symbolizer = binary->symbolizer;
-	struct interner *texts = &symbolizer->texts;
-	const char *given = description->symbol;
-	const char *symbol = interned_text(
-		texts, intern_bytes(texts, given, description->verbatim ? strlen(given) : name_stem_length(given)));
-	const char *full = description->spelled ? intern_text(texts, description->spelled) : symbol;
-	bool is_rust = false;
-
-	if (!description->spelled && !description->verbatim)
-		full = full_name_of(symbolizer, symbol, description->generics, &is_rust);
-	if (description->suffix) {
-		full = symbolizer_format(symbolizer, "%s%s", full, description->suffix);
-		symbol = symbolizer_format(symbolizer, "%s%s", symbol, description->suffix);
-	}
-
-	const uint64_t key[] = { binary->id, (uintptr_t)(is_rust && !description->generics ? symbol : full),
+	struct names names = names_of(symbolizer, description);
+	bool only_hash_tells = names.has_placeholders && !description->own_file;
+	const uint64_t key[] = { binary->id, (uintptr_t)(only_hash_tells ? names.symbol : names.full),
 				 (uintptr_t)description->own_file, description->instance };
 	uint32_t id = intern_bytes(&symbolizer->function_keys, key, sizeof(key));
 
-	if (id < symbolizer->functions.count)
-		return symbolizer->functions.items[id];
-	return add_function(binary, symbol, full, full == symbol && !description->spelled);
+	return id < symbolizer->functions.count ? symbolizer->functions.items[id] : add_function(binary, &names);
 }

@@ -9,7 +9,7 @@
 static struct function *text_function(struct binary *binary, const char *name, uint64_t start)
 {
 	struct function *function =
-		&function_get(binary, &(struct function_description){ .symbol = name, .verbatim = true })->function;
+		&function_get(binary, &(struct function_description){ .form = NAME_TEXT, .symbol = name })->function;
 
 	function->start = start;
 	return function;

@@ -40,8 +40,8 @@ static const char *longer_name(struct symbolizer *symbolizer, const struct funct
 	const struct function *function = &record->function;
 	const char *file = function->file ?: record->source;
 
-	if (step < STEP_FILE && record->is_mangled && !symbolizer->options.full_names)
-		return symbolizer_shorten(symbolizer, function->full_name, strlen(function->full_name), details[step]);
+	if (step < STEP_FILE && record->detailed && !symbolizer->options.full_names)
+		return symbolizer_shorten(symbolizer, record->detailed, strlen(record->detailed), details[step]);
 	if (step == STEP_FILE && file)
 		return symbolizer_format(symbolizer, "%s (%s)", first_name(symbolizer, function), basename(file));
 	if (step == STEP_LINE && file && function->line)

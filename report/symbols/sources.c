@@ -132,7 +132,8 @@ static struct function_record *spelled_function(struct binary *binary, Dwarf_Die
 {
 	char *spelled = spell_function(&binary->debug.scopes, declaration);
 
-	description.symbol = description.spelled = spelled;
+	description.form = NAME_SPELLED;
+	description.symbol = spelled;
 	if (strstr(spelled, "<lambda"))
 		description.instance = (uintptr_t)declaration->addr;
 

@@ -23,8 +23,11 @@ static const struct {
 	{ "__gnu_cxx::new_allocator::allocate", ALWAYS },
 	{ "std::make_unique", IF_INLINES_ARE_SEEN },
 	{ "std::make_unique_for_overwrite", IF_INLINES_ARE_SEEN },
-	{ "std::vector::*", IF_SCALAR },
-	{ "std::basic_string::*", IF_SCALAR },
+	{ "std::vector::_M_realloc_*", IF_SCALAR },
+	{ "std::vector::_M_default_append", IF_SCALAR },
+	{ "std::vector::_M_fill_*", IF_SCALAR },
+	{ "std::vector::reserve", IF_SCALAR },
+	{ "std::basic_string::_M_*", IF_SCALAR },
 	{ "alloc::boxed::Box::new*", ALWAYS },
 	{ "alloc::boxed::Box::try_new*", ALWAYS },
 	{ "alloc::sync::Arc::new", ALWAYS },
@@ -79,16 +82,13 @@ const char *type_for_people(struct symbolizer *symbolizer, const char *type, siz
 	return spell_type(symbolizer, type, length);
 }
 
-/* Rust's older symbols say `Vec<T,A>::push`, and we append what DWARF knows: `::<u8, Global>`. */
-static const char *first_argument(const struct function *function)
+/* Where a Rust symbol has placeholders the arguments are the impl's, and only Vec's own is sure to start with T. */
+static const char *first_argument(const struct function_record *record)
 {
-	const char *open = strchr(function->full_name + 1, '<');
+	const char *open = strchr(record->detailed + 1, '<');
+	bool of_trait = *record->detailed == '<' && record->detailed != record->function.full_name;
 
-	if (open && strncmp(function->full_name, "alloc::", strlen("alloc::")) == 0 && function->mangled[1] == 'Z') {
-		open = strstr(open, "::<");
-		return open ? open + strlen("::<") : NULL;
-	}
-	return open ? open + 1 : NULL;
+	return open && !of_trait && !record->has_placeholders ? open + 1 : NULL;
 }
 
 static bool is_scalar(const char *type, size_t length)
@@ -106,7 +106,7 @@ static bool uses_standard_allocator(const char *argument)
 
 static const char *named_type(const struct function_record *record, enum certainty certainty)
 {
-	const char *type = first_argument(&record->function);
+	const char *type = first_argument(record);
 	size_t length = type ? name_argument_length(type) : 0;
 
 	if (!length || (certainty == IF_INLINES_ARE_SEEN && !record->has_inlines) ||
@@ -124,7 +124,7 @@ static const char *find_type(const struct function_record *record)
 	/* Shortening has already taken this one's argument. */
 	if (strncmp(name, "std::string::", strlen("std::string::")) == 0)
 		return "char";
-	for (size_t i = 0; record->is_mangled && i < COUNT_OF(naming_functions); i++)
+	for (size_t i = 0; record->detailed && i < COUNT_OF(naming_functions); i++)
 		if (fnmatch(naming_functions[i].pattern, name, 0) == 0)
 			return named_type(record, naming_functions[i].certainty);
 	return NULL;

@@ -1,8 +1,8 @@
 """Addresses get their true functions, inlined calls and lines, and names that people can read."""
-import collections
 import functools
 import os
 import re
+from pathlib import Path
 
 import pytest
 from harness import PROGRAMS, build, run
@@ -79,3 +79,89 @@ def libc_debug_file():
 def test_lines_of_libc_agree_with_llvm():
     addresses = some_code_addresses(libc_debug_file(), 4000)
     assert line_differences(addresses, ask(LIBC, addresses).answers, llvm_chains(libc_debug_file(), addresses)) == []
+
+
+@pytest.mark.parametrize("options", [(), ("-s",)], ids=["dwarf", "symbols"])
+@pytest.mark.parametrize("variant", ["gcc", "gcc lto", "clang", "clang lines only"])
+def test_names_are_as_short_as_tells_functions_apart(variant, options):
+    names = functions(program(variant), *options)
+    assert {"main", "haunt", "has_cold_part", "zoo::Bowl::operator<", "zoo::feed(int)", "zoo::feed(std::string const&)",
+            "zoo::weigh<int>", "zoo::weigh<double>"} <= names.keys()
+    assert names["haunt"].full == "(anonymous namespace)::haunt(zoo::Animal const&, unsigned long)"
+
+
+@pytest.mark.parametrize("options", [(), ("-s",), ("-f",)])
+@pytest.mark.parametrize("variant", ["gcc", "clang", "rustc"])
+def test_different_functions_never_share_a_name(variant, options):
+    pairs = {(frame.id, frame.name) for chain in all_chains(program(variant), *options) for frame in chain}
+    assert len(pairs) == len(dict(pairs)) == len({name for _, name in pairs}) > 20
+
+
+def test_two_lambdas_of_one_function_stay_two():
+    path = program("gcc")
+    callers = [address for name, address, _ in symbols(path) if "_M_invoke" in name]
+    assert len({chain[0].id for chain in ask(path, callers).answers}) == 2
+
+
+def test_full_names_are_kept_on_request():
+    assert "zoo::Bowl::operator<(zoo::Bowl const&) const" in functions(program("gcc"), "-f")
+
+
+@pytest.mark.parametrize("variant", ["rustc", "rustc v0"])
+def test_rust_names_have_no_hash_and_no_trait(variant):
+    assert {"names::main", "names::Parcel::weigh", "names::post<names::Letter>"} <= functions(program(variant)).keys()
+
+
+@pytest.mark.parametrize("variant", ["gcc", "gcc lto", "gcc split", "clang"])
+def test_a_function_inlined_twice_is_one_function_with_its_declaration(variant):
+    chains = [chain for chain in all_chains(program(variant)) if chain[-1].name == "twice"]
+    [(_, file, line)] = {(chain[-1].id, chain[-1].declared_in, chain[-1].declared_at) for chain in chains}
+    assert {chain[-2].name for chain in chains} == {"main", "has_cold_part"}
+    assert file == str(PROGRAMS / "names.cc")
+    assert "void twice(" in (PROGRAMS / "names.cc").read_text().splitlines()[line - 1]
+
+
+@pytest.mark.parametrize("options", [(), ("-s",)], ids=["dwarf", "symbols"])
+def test_a_cold_part_belongs_to_its_function(options):
+    path = program("gcc")
+    start = address_of(path, "_Z13has_cold_parti")
+    cold, hot = ask(path, [address_of(path, r"_Z13has_cold_parti\.cold"), start], *options).answers
+    assert (cold[0].id, cold[0].name, cold[0].start) == (hot[0].id, "has_cold_part", start)
+
+
+@pytest.mark.parametrize("flags", [["-g"], ["-g0"], ["-g0", "-fuse-ld=lld"], ["-g0", "-flto"]])
+def test_static_functions_of_one_name_stay_apart(flags):
+    for name in "ab":
+        Path(f"{name}.c").write_text(f"volatile int {name}; static __attribute__((noipa)) void step(void) {{ {name}++; }}\n"
+                                     f"void run_{name}(void) {{ step(); }}\n")
+    Path("main.c").write_text("void run_a(void), run_b(void); int main(void) { run_a(); run_b(); }\n")
+    run("gcc", "-O2", *flags, "a.c", "b.c", "main.c")
+    steps = [address for name, address, _ in symbols("a.out") if name.startswith("step")]
+    names = {chain[0].name for chain in ask("a.out", steps).answers}
+    assert names == ({"step", "step#2"} if "-flto" in flags else {"step (a.c)", "step (b.c)"})
+
+
+@pytest.mark.parametrize("options", [(), ("-s",)], ids=["dwarf", "symbols"])
+def test_the_public_alias_is_preferred(options):
+    names = ["free", "malloc", "puts", "read", "printf", "pthread_mutex_lock", "__libc_start_main"]
+    exported = {line.split()[2].split("@@")[0]: int(line.split()[0], 16)
+                for line in run("nm", "-D", "--defined-only", LIBC).stdout.splitlines()}
+    assert [chain[0].name for chain in ask(LIBC, [exported[name] for name in names], *options).answers] == names
+
+
+def test_stripped_code_has_one_name_for_each_real_function():
+    path = program("gcc")
+    run("strip", path, "-o", "bare")
+    parts = [(start, size) for _, start, size in symbols(path)]
+    result = ask("bare", [at for start, size in parts for at in (start, start + size - 1)])
+    assert [chain[0].name for chain in result.answers] == [f"bare+{start:#x}" for start, _ in parts for _ in "ab"]
+    assert result.warning is None and "stripped" in result.advice
+    assert ask(path, []).advice is None
+
+
+@pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-Wl,-z,now", "-no-pie"]])
+def test_plt_stubs_are_named_as_objdump_names_them(flags):
+    path = build("counts_signals.c", *flags)
+    stubs = re.findall(r"^(\w+) <(\w+@plt)>:", run("objdump", "-d", path).stdout, re.MULTILINE)
+    assert len(stubs) > 5
+    assert [chain[0].name for chain in ask(path, [int(at, 16) + 5 for at, _ in stubs]).answers] == [n for _, n in stubs]

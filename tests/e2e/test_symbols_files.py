@@ -1,0 +1,151 @@
+"""The right binary and debug files are found wherever they may be, and a wrong one is never used."""
+import http.server
+import os
+import shutil
+import threading
+from pathlib import Path
+
+import pytest
+from harness import build, run
+from symbolizing import address_of, ask, identity, symbols
+
+
+class Program:
+    """./bin/app, with what a profile would have recorded of it."""
+
+    def __init__(self, *flags, strip=False):
+        self.original = build("names.cc", *flags)
+        self.path = placed("bin/app")
+        shutil.copy(self.original, self.path)
+        self.address = address_of(self.path, "_Z13has_cold_parti")
+        if strip:
+            run("strip", self.path)
+        self.identity = identity(self.path)
+
+    def write_debug_file(self, path, *options):
+        run("objcopy", "--only-keep-debug", *options, self.original, placed(path))
+
+    def by_build_id(self, folder):
+        return f"{folder}/.build-id/{self.identity[1][:2]}/{self.identity[1][2:]}.debug"
+
+    def knows(self, *options, env=None):
+        """How much is known of a function: "lines", "names" or "offsets". Keeps the warning."""
+        result = ask(self.identity, [self.address], *options, env=env)
+        self.warning, frame = result.warning, result.answers[0][0]
+        assert frame.name in ("has_cold_part", f"app+{self.address:#x}")
+        return "lines" if frame.line else "names" if frame.name == "has_cold_part" else "offsets"
+
+
+def placed(path):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    return Path(path).absolute()
+
+
+@pytest.mark.parametrize("compression", ["none", "zlib", "zlib-gnu", "zstd"])
+def test_a_debug_file_is_found_by_build_id(compression):
+    program = Program(strip=True)
+    program.write_debug_file(program.by_build_id("debug"), f"--compress-debug-sections={compression}")
+    assert program.knows() == "offsets"
+    assert program.knows("-d", "debug") == "lines"
+    assert program.knows("-d", "debug", "-s") == "names"
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
+@pytest.mark.parametrize("place", ["bin/info", "bin/.debug/info", "debug/info"])
+def test_a_debug_file_is_found_by_its_link_and_checked(place, flags):
+    program = Program(*flags, strip=True)
+    program.write_debug_file(place)
+    run("objcopy", f"--add-gnu-debuglink={place}", program.path)
+    program.identity = identity(program.path)
+    assert program.knows("-d", "debug") == "lines"
+    shutil.copy(build("names.cc", "-O0", "-g0", "-pie"), place)
+    assert program.knows("-d", "debug") == "offsets"
+
+
+def test_an_unstripped_copy_serves_as_the_debug_file():
+    program = Program(strip=True)
+    shutil.copy(program.original, placed("debug/app"))
+    assert program.knows("-d", "debug") == "lines"
+
+
+def test_minidebuginfo_gives_names():
+    program = Program(strip=True)
+    program.write_debug_file("mini")
+    run("strip", "--strip-debug", "mini")
+    run("xz", "mini")
+    run("objcopy", "--add-section", ".gnu_debugdata=mini.xz", program.path)
+    assert program.knows() == "names"
+
+
+def test_what_dwz_moved_is_found_or_missed_aloud():
+    program = Program()
+    shutil.copy(program.path, "twin")
+    addresses = [start + size // 2 for _, start, size in symbols(program.path)]
+    before = ask(program.path, addresses).answers
+    run("dwz", "-m", placed("bin/common"), "-M", "common", program.path, "twin")
+    assert ask(program.path, addresses).answers == before
+    os.unlink("bin/common")
+    assert program.knows() == "names" and "needs common" in program.warning
+
+
+def test_a_missing_dwo_file_costs_only_the_inlined_functions():
+    Path("lone.c").write_text("int main(void) { return 0; }\n")
+    run("gcc", "-g", "-gsplit-dwarf", "lone.c", "-o", "lone")
+    os.unlink("lone.dwo")
+    result = ask("lone", [address_of("lone", "main")])
+    assert (result.answers[0][0].name, result.answers[0][0].line) == ("main", 1)
+    assert "lone.dwo" in result.warning
+
+
+@pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
+def test_a_rebuilt_or_deleted_binary_gives_offsets_and_says_why(flags):
+    program = Program(*flags)
+    assert program.knows() == "lines" and program.warning is None
+    shutil.move(program.path, placed("kept/app"))
+    assert program.knows() == "offsets" and "deleted" in program.warning
+    shutil.copy(program.original if flags else build("names.cc", compiler="clang++"), program.path)
+    os.utime(program.path, ns=(0, program.identity[3] + 1))
+    assert program.knows() == "offsets" and "rebuilt" in program.warning
+    assert program.knows("-d", "kept") == "lines" and program.warning is None
+
+
+def test_a_debug_file_is_enough_once_the_binary_has_gone():
+    program = Program(strip=True)
+    program.write_debug_file(program.by_build_id("debug"))
+    program.path.unlink()
+    assert program.knows("-d", "debug") == "lines" and program.warning is None
+
+
+def test_a_pipe_in_the_binarys_place_is_not_opened():
+    program = Program()
+    program.path.unlink()
+    os.mkfifo(program.path)
+    assert program.knows() == "offsets" and "cannot be read" in program.warning
+
+
+def test_a_sysroot_has_its_own_links_and_debug_files():
+    program = Program(strip=True)
+    shutil.move(program.path, placed("root/opt/real"))
+    os.symlink("/opt/real", placed(f"root{program.path}"))
+    assert program.knows("-r", "root") == "offsets" and program.warning is None
+    program.write_debug_file(program.by_build_id("root/usr/lib/debug"))
+    assert program.knows("-r", "root") == "lines"
+
+
+def test_debuginfod_is_asked_only_on_request(tmp_path):
+    program = Program(strip=True)
+    program.write_debug_file(f"buildid/{program.identity[1]}/debuginfo")
+    requests = []
+
+    class Handler(http.server.SimpleHTTPRequestHandler):
+        def log_request(self, *_):
+            requests.append(self.path)
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        env = {"DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "DEBUGINFOD_CACHE_PATH": tmp_path / "cache",
+               "no_proxy": "127.0.0.1"}
+        assert program.knows(env=env) == "offsets" and requests == []
+        assert program.knows("-n", env=env) == "lines"
+        server.shutdown()
+    assert program.knows("-n") == "offsets" and "DEBUGINFOD_URLS" in program.warning
