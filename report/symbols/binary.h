@@ -12,9 +12,9 @@
 struct function_record {
 	struct function function; /* first, so that a pointer to either is one to both */
 	const char *source;	  /* the file by the symbol table, for want of DWARF */
-	const char *detailed; /* what its short names are cut from; NULL unless it is C++ or Rust */
-	bool has_placeholders; /* its name says `T` and not the type */
-	bool has_inlines; /* DWARF describes it, so the functions inlined into it are seen */
+	const char *detailed;	  /* what its short names are cut from; NULL unless it is C++ or Rust */
+	bool has_placeholders;	  /* its name says `T` and not the type */
+	bool has_inlines;	  /* DWARF describes it, so the functions inlined into it are seen */
 	bool type_sought;
 	const char *allocated_type;
 };
@@ -75,9 +75,9 @@ struct function_description {
 	enum { NAME_SYMBOL, NAME_SPELLED, NAME_TEXT } form; /* mangled or not; C++ as the demangler spells it; or any */
 	const char *symbol;
 	const char *generics; /* the `<...>` of a Rust instance, if known */
-	const char *suffix; /* to add to all its names */
+	const char *suffix;   /* to add to all its names */
 	const char *own_file; /* for a function that is private to a file */
-	uint64_t instance; /* tells apart what the rest does not */
+	uint64_t instance;    /* tells apart what the rest does not */
 };
 
 struct function_record *function_get(struct binary *binary, const struct function_description *description);

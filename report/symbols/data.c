@@ -49,17 +49,20 @@ static bool is_typeinfo(struct binary *binary, uint64_t address)
 	       after_prefix(symbol_at(binary, SYMBOL_DATA, vtable.address), VTABLE_PREFIX ABI_NAMESPACE);
 }
 
-/* The word before the one that a vtable pointer points to leads to the typeinfo, or is null with -fno-rtti. */
+/* Two words stand before the one that a vtable pointer points to: the distance to the object's start, which is 0 for
+ * the pointer at that start; and the typeinfo, which is null with -fno-rtti. */
 static const char *mangled_class(struct binary *binary, uint64_t vtable_pointer)
 {
+	struct slot distance = slots_read(&binary->slots, vtable_pointer - WORD - WORD);
 	struct slot typeinfo = slots_read(&binary->slots, vtable_pointer - WORD);
 
+	if (distance.address || distance.symbol)
+		return NULL;
 	if (typeinfo.symbol)
 		return after_prefix(typeinfo.symbol, TYPEINFO_PREFIX);
 	if (typeinfo.address && is_typeinfo(binary, typeinfo.address))
 		return typeinfo_name(binary, typeinfo.address);
 
-	/* A vtable has at least two words before that one, and may have none after. */
 	const char *vtable = symbol_at(binary, SYMBOL_DATA, vtable_pointer - WORD);
 
 	if (vtable != symbol_at(binary, SYMBOL_DATA, vtable_pointer - WORD - WORD))

@@ -3,12 +3,13 @@
 #include "base/alloc.h"
 
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-#include <zlib.h>
+#include <zstd.h>
 
-enum { NAME_BYTES = 24, ALIGNMENT = 8 };
+enum { COMPRESSED_WITH_ZSTD = 2, NAME_BYTES = 24, ALIGNMENT = 8 };
 
 #define LARGEST_SECTION (1ULL << 36)
 
@@ -53,9 +54,17 @@ static bool unpack(const struct packed_section *section, char *out)
 {
 	size_t size = section->unpacked.ch_size;
 
+	if (section->unpacked.ch_type == COMPRESSED_WITH_ZSTD)
+		return ZSTD_decompress(out, size, section->bytes, section->size) == size;
 	if (section->unpacked.ch_type != ELFCOMPRESS_ZLIB)
 		return size == section->size && memcpy(out, section->bytes, size);
-	return uncompress((Bytef *)out, &size, (const Bytef *)section->bytes, section->size) == Z_OK;
+
+	struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+	bool whole = inflater && libdeflate_zlib_decompress(inflater, section->bytes, section->size, out, size, NULL) ==
+					 LIBDEFLATE_SUCCESS;
+
+	libdeflate_free_decompressor(inflater);
+	return whole;
 }
 
 static size_t padded_size(const struct packed_section *section)

@@ -42,8 +42,8 @@ struct names {
 /* Rust's older mangling says `Vec<T,A>::push` for every instance, and has only a hash to tell them apart. */
 static void add_rust_arguments(struct symbolizer *symbolizer, struct names *names, const char *generics)
 {
-	const char *bare =
-		symbolizer_shorten(symbolizer, names->full, strlen(names->full), (struct name_detail){ .signature = true });
+	const char *bare = symbolizer_shorten(symbolizer, names->full, strlen(names->full),
+					      (struct name_detail){ .signature = true });
 
 	names->detailed = symbolizer_format(symbolizer, "%s%s", bare, generics);
 	names->full = symbolizer_format(symbolizer, "%s::%s", names->full, generics);
@@ -78,7 +78,8 @@ static struct function_record *add_function(struct binary *binary, const struct 
 	const char *base = names->full;
 
 	if (names->detailed)
-		base = symbolizer_shorten(symbolizer, names->detailed, strlen(names->detailed), (struct name_detail){ 0 });
+		base = symbolizer_shorten(symbolizer, names->detailed, strlen(names->detailed),
+					  (struct name_detail){ 0 });
 	record->detailed = names->detailed;
 	record->has_placeholders = names->has_placeholders;
 	record->function = (struct function){ .id = (uint32_t)symbolizer->functions.count,

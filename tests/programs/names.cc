@@ -17,7 +17,8 @@ volatile long sink;
 void *volatile escape;
 thread_local long per_thread[4];
 
-namespace zoo {
+namespace zoo
+{
 long feeding_times[8];
 
 struct Animal {
@@ -69,7 +70,8 @@ template <typename T> KEEP T weigh(T amount)
 }
 } // namespace zoo
 
-namespace {
+namespace
+{
 struct Ghost : zoo::Animal {
 	int legs() const override
 	{

@@ -26,8 +26,8 @@ static json_t *describe_code(struct binary *binary, uint64_t address)
 	for (const struct source_frame *frame = chain.frames; frame < chain.frames + chain.count; frame++) {
 		const struct function *function = frame->function;
 
-		json_array_append_new(frames, json_pack("{si ss ss ss ss? si sI ss? si ss? sb}", "id", function->id, "name",
-							function->name, "full", function->full_name, "mangled",
+		json_array_append_new(frames, json_pack("{si ss ss ss ss? si sI ss? si ss? sb}", "id", function->id,
+							"name", function->name, "full", function->full_name, "mangled",
 							function->mangled, "declared_in", function->file, "declared_at",
 							function->line, "start", (json_int_t)function->start, "file",
 							frame->file, "line", frame->line, "type",
@@ -43,7 +43,8 @@ static json_t *answer(struct binary *binary, const struct question *question)
 		return describe_code(binary, question->address);
 	if (question->kind == 'v')
 		return json_pack("s?", binary_class_name(binary, question->address));
-	return json_pack("s?", (question->kind == 'd' ? binary_variable_name : binary_tls_name)(binary, question->address));
+	return json_pack("s?",
+			 (question->kind == 'd' ? binary_variable_name : binary_tls_name)(binary, question->address));
 }
 
 static struct symbol_options read_options(int argc, char **argv)
