@@ -45,6 +45,7 @@ struct pair {
 	struct centre_change row;
 	double own_variance[METRIC_CHOICES][2], inherited_variance[METRIC_CHOICES][2];
 	uint32_t number; /* before sorting */
+	bool has_cost, wrapper;
 };
 
 struct matcher {
@@ -81,6 +82,7 @@ static char *identity_of(const struct profile *profile, const struct centre *cen
 
 static void add_row(struct pair *pair, const struct flat_row *row, int side)
 {
+	pair->has_cost = true;
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
 		struct change *own = &pair->row.own[metric], *inherited = &pair->row.inherited[metric];
 
@@ -91,29 +93,56 @@ static void add_row(struct pair *pair, const struct flat_row *row, int side)
 	}
 }
 
-static uint32_t *add_profile(struct matcher *matcher, const struct profile *profile, int side, bool one_executable)
+/* Gives each centre the number of its name. */
+static uint32_t *match_centres(struct matcher *matcher, const struct profile *profile, bool one_executable)
 {
-	struct flat *flat = flat_build(profile, FLAT_CENTRES);
 	uint32_t *numbers = xcalloc(profile->centres.count, sizeof(*numbers));
-	const struct flat_row root = { .centre = ROOT };
 
-	memset(numbers, 0xff, profile->centres.count * sizeof(*numbers));
-	/* MAIN comes first, so that it has a row even in an empty profile. */
-	for (size_t i = 0; i <= flat->rows.count; i++) {
-		const struct flat_row *row = i ? &flat->rows.items[i - 1] : &root;
-		const struct centre *centre = &profile->centres.items[row->centre];
+	for (size_t i = 0; i < profile->centres.count; i++) {
+		const struct centre *centre = &profile->centres.items[i];
 		char *identity = identity_of(profile, centre, one_executable);
-		uint32_t number = numbers[row->centre] = intern_id(&matcher->names, identity);
 
-		vec_extend(&matcher->pairs, number + 1);
-		matcher->pairs.items[number].number = number;
-		matcher->pairs.items[number].row.centre = centre;
-		matcher->pairs.items[number].row.module = centre_module(profile, centre)->name;
-		add_row(&matcher->pairs.items[number], row, side);
+		numbers[i] = intern_id(&matcher->names, identity);
+		if (numbers[i] >= matcher->pairs.count)
+			vec_push(&matcher->pairs, (struct pair){ .number = numbers[i], .has_cost = i == ROOT });
+
+		struct pair *pair = &matcher->pairs.items[numbers[i]];
+
+		pair->row.centre = centre;
+		pair->row.module = centre_module(profile, centre)->name;
+		pair->wrapper |= centre->wrapper;
 		free(identity);
 	}
-	flat_destroy(flat);
 	return numbers;
+}
+
+/* A function that only one profile shows to be a wrapper is folded in both, or its cost would seem to have moved. */
+static void add_profile(struct matcher *matcher, const struct profile *profile, const uint32_t *numbers, int side)
+{
+	struct profile refolded = *profile;
+	bool *wrappers = xcalloc(profile->centres.count, sizeof(*wrappers));
+	uint32_t *sites = xcalloc(profile->stacks.count, sizeof(*sites));
+
+	for (size_t i = 0; i < profile->centres.count; i++)
+		wrappers[i] = matcher->pairs.items[numbers[i]].wrapper;
+	for (uint32_t i = ROOT + 1; i < profile->stacks.count; i++)
+		sites[i] = wrappers[stack_frame(profile, i)->centre] && stack_has_caller(profile, i)
+				   ? sites[profile->stacks.items[i].parent]
+				   : i;
+	refolded.samples.items = xcalloc(profile->samples.count, sizeof(struct sample));
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		refolded.samples.items[i] = profile->samples.items[i];
+		refolded.samples.items[i].site = sites[profile->samples.items[i].site];
+	}
+
+	struct flat *flat = flat_build(&refolded, FLAT_CENTRES);
+
+	vec_each(row, &flat->rows)
+		add_row(&matcher->pairs.items[numbers[row->centre]], row, side);
+	flat_destroy(flat);
+	free(refolded.samples.items);
+	free(sites);
+	free(wrappers);
 }
 
 static void judge(const struct comparison *comparison, enum metric metric, struct change *change,
@@ -139,8 +168,7 @@ static int compare_pairs(const void *left, const void *right, void *context)
 static void renumber(uint32_t *numbers, size_t count, const uint32_t *places)
 {
 	for (size_t i = 0; i < count; i++)
-		if (numbers[i] != NONE)
-			numbers[i] = places[numbers[i]];
+		numbers[i] = places[numbers[i]];
 }
 
 static void order_rows(struct comparison *comparison, struct matcher *matcher)
@@ -156,8 +184,9 @@ static void order_rows(struct comparison *comparison, struct matcher *matcher)
 	}
 	qsort_r(matcher->pairs.items, matcher->pairs.count, sizeof(struct pair), compare_pairs, &order);
 	vec_each(pair, &matcher->pairs) {
-		places[pair->number] = comparison->rows.count;
-		vec_push(&comparison->rows, pair->row);
+		places[pair->number] = pair->has_cost ? comparison->rows.count : NONE;
+		if (pair->has_cost)
+			vec_push(&comparison->rows, pair->row);
 	}
 	renumber(comparison->before_rows, comparison->before->centres.count, places);
 	renumber(comparison->after_rows, comparison->after->centres.count, places);
@@ -177,8 +206,10 @@ struct comparison *comparison_build(const struct profile *before, const struct p
 
 	comparison->before = before;
 	comparison->after = after;
-	comparison->before_rows = add_profile(&matcher, before, BEFORE, one_executable);
-	comparison->after_rows = add_profile(&matcher, after, AFTER, one_executable);
+	comparison->before_rows = match_centres(&matcher, before, one_executable);
+	comparison->after_rows = match_centres(&matcher, after, one_executable);
+	add_profile(&matcher, before, comparison->before_rows, BEFORE);
+	add_profile(&matcher, after, comparison->after_rows, AFTER);
 	order_rows(comparison, &matcher);
 	interner_free(&matcher.names);
 	vec_free(&matcher.pairs);

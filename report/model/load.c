@@ -163,7 +163,7 @@ static void free_loader(struct loader *loader)
 	vec_free(&loader->module_places);
 	vec_free(&loader->places);
 	vec_free(&loader->place_frames);
-	vec_free(&loader->allocated_sizes);
+	vec_free(&loader->allocated);
 	free(loader->sampled_found);
 }
 

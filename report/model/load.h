@@ -24,6 +24,11 @@ struct place {
 	uint32_t first, count; /* in loader.place_frames */
 };
 
+struct allocated {
+	uint64_t sizes; /* a bit for each size class */
+	double count;
+};
+
 struct loader {
 	struct profile *profile;
 	struct symbolizer *symbolizer;
@@ -39,7 +44,7 @@ struct loader {
 	VEC(struct map) module_places;	/* by module: address to place */
 	VEC(struct place) places;
 	VEC(uint32_t) place_frames;
-	VEC(uint64_t) allocated_sizes; /* by stack, whatever the filters say: a bit for each size class */
+	VEC(struct allocated) allocated; /* by stack, whatever the filters say */
 	size_t column_size;
 
 	struct spreads *spreads;

@@ -92,8 +92,9 @@ static uint32_t sample_of_row(struct merge *merge, const struct raw_row *row)
 	if (key->measure == RAW_TIME && end.outside != NONE)
 		vec_push(&merge->allocator_rows, row - merge->recording.rows.items);
 	if (key->measure == RAW_HEAP) {
-		vec_extend(&loader->allocated_sizes, merge->profile->stacks.count);
-		loader->allocated_sizes.items[end.stack] |= 1ULL << (key->size_class % 64);
+		vec_extend(&loader->allocated, merge->profile->stacks.count);
+		loader->allocated.items[end.stack].sizes |= 1ULL << (key->size_class % 64);
+		loader->allocated.items[end.stack].count += (double)row->count;
 	}
 	if (!filters_keep_stack(loader, end.filters) || (thread == NONE && merge->profile->query.threads.count))
 		return NONE;

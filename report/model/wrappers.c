@@ -16,28 +16,30 @@ enum {
 	MOST_ROUNDS = 8,
 	CALLERS_IF_NAMED = 2,
 	CALLERS = 3,
-	CALLERS_IF_OUTER = 8,
+	MANY_CALLERS = 8,
 	SIZES_FOR_TRIAL = 3,
 	MOST_LINKS = 3, /* on trial, one above another */
 };
 
+static const float most_indirect_share = 0.1F;
+
 enum standing { ORDINARY, ON_TRIAL, STANDARD, PROVEN };
 enum hint { HINT_NONE, HINT_ALLOC, HINT_MALLOC };
 
-struct evidence {
-	uint32_t callers;
-	uint64_t sizes;
-	uint64_t kinds_of_caller; /* a bit for each different set of sizes that a caller gets, by hash */
-	uint8_t links;		  /* the most frames on trial below it */
-	bool outer;		  /* a proven wrapper is below it */
-	bool indirect;		  /* something ordinary below it allocates */
-};
-
-/* What reaches one stack from the allocations at and below it. */
+/* The allocations that rise to a stack or a centre. They are counted, so that a rare path decides nothing. */
 struct flow {
 	uint64_t sizes;
-	uint8_t links;
-	bool outer, indirect;
+	float direct;	/* from itself, or from links */
+	float wrapped;	/* through a wrapper */
+	float indirect; /* through an ordinary function */
+	uint8_t links;	/* the most frames on trial on their way */
+};
+
+struct evidence {
+	struct flow flow;
+	uint32_t callers;
+	uint64_t kinds_of_caller; /* a bit for each different set of sizes that a caller gets, by hash */
+	uint64_t fixed_sizes;	  /* of callers that get just one */
 };
 
 struct edge {
@@ -49,6 +51,7 @@ struct survey {
 	struct loader *loader;
 	uint8_t *standings; /* by centre, as is the evidence */
 	struct evidence *evidence;
+	struct flow *flows; /* by stack */
 	VEC(struct edge) edges;
 	struct map edge_indices;
 };
@@ -123,70 +126,81 @@ static enum hint hint_of(const struct centre *centre)
 	return strcasestr(name, "alloc") || strcasestr(name, "strdup") ? HINT_ALLOC : HINT_NONE;
 }
 
-static void note_site(struct survey *survey, uint32_t centre, uint32_t caller, const struct flow *flow)
+static void add_flow(struct flow *sum, struct flow flow)
 {
-	struct evidence *evidence = &survey->evidence[centre];
+	sum->sizes |= flow.sizes;
+	sum->direct += flow.direct;
+	sum->wrapped += flow.wrapped;
+	sum->indirect += flow.indirect;
+	sum->links = larger(sum->links, flow.links);
+}
+
+static struct flow flow_through(struct flow flow, enum standing standing)
+{
+	if (standing == ORDINARY)
+		return (struct flow){ .indirect = flow.direct + flow.wrapped + flow.indirect };
+	if (standing != ON_TRIAL)
+		return (struct flow){ flow.sizes, 0, flow.direct + flow.wrapped, flow.indirect, 0 };
+	flow.links += flow.sizes && flow.links < MOST_LINKS;
+	return flow;
+}
+
+static void note_edge(struct survey *survey, uint32_t centre, uint32_t caller, uint64_t sizes)
+{
 	uint32_t edge = map_intern(&survey->edge_indices, map_pair(centre, caller), survey->edges.count);
 
 	if (edge == survey->edges.count)
 		vec_push(&survey->edges, (struct edge){ centre, 0 });
-	survey->edges.items[edge].sizes |= flow->sizes;
-	evidence->links = larger(evidence->links, flow->links);
-	evidence->outer |= flow->outer;
+	survey->edges.items[edge].sizes |= sizes;
 }
 
 /* Lets every allocation rise through the frames that are not ordinary, and notes where it stops. */
 static void gather(struct survey *survey)
 {
 	const struct profile *profile = survey->loader->profile;
-	struct flow *flows = xcalloc(profile->stacks.count, sizeof(*flows));
+	const struct allocated *allocated = survey->loader->allocated.items;
 
-	for (size_t i = survey->loader->allocated_sizes.count; i-- > ROOT + 1;) {
-		struct flow flow = flows[i], *above = &flows[profile->stacks.items[i].parent];
-		uint32_t centre = stack_frame(profile, i)->centre;
-		enum standing standing = survey->standings[centre];
+	for (size_t i = survey->loader->allocated.count; i-- > ROOT + 1;) {
+		uint32_t centre = stack_frame(profile, i)->centre, parent = profile->stacks.items[i].parent;
+		struct flow flow = survey->flows[i];
 
-		flow.sizes |= survey->loader->allocated_sizes.items[i];
-		survey->evidence[centre].indirect |= flow.indirect;
-		above->indirect |= flow.indirect || (flow.sizes && standing == ORDINARY);
-		if (flow.sizes && standing == ORDINARY) {
-			note_site(survey, centre, stack_frame(profile, profile->stacks.items[i].parent)->centre, &flow);
-		} else if (flow.sizes) {
-			above->sizes |= flow.sizes;
-			above->links =
-				larger(above->links, standing == ON_TRIAL ? smaller(flow.links + 1, MOST_LINKS) : 0);
-			above->outer |= flow.outer || standing != ON_TRIAL;
-		}
+		survey->flows[i] = (struct flow){ 0 };
+		flow.sizes |= allocated[i].sizes;
+		flow.direct += (float)allocated[i].count;
+		add_flow(&survey->evidence[centre].flow, flow);
+		add_flow(&survey->flows[parent], flow_through(flow, survey->standings[centre]));
+		if (flow.sizes && survey->standings[centre] == ORDINARY)
+			note_edge(survey, centre, stack_frame(profile, parent)->centre, flow.sizes);
 	}
 	vec_each(edge, &survey->edges) {
 		struct evidence *evidence = &survey->evidence[edge->centre];
 
 		evidence->callers++;
-		evidence->sizes |= edge->sizes;
 		evidence->kinds_of_caller |= 1ULL << edge->sizes % 61;
+		evidence->fixed_sizes |= __builtin_popcountll(edge->sizes) == 1 ? edge->sizes : 0;
 	}
-	free(flows);
 }
 
 static enum standing judge(const struct centre *centre, const struct evidence *evidence)
 {
+	const struct flow *flow = &evidence->flow;
 	enum hint hint = hint_of(centre);
 	uint32_t kinds = __builtin_popcountll(evidence->kinds_of_caller);
-	bool varied = __builtin_popcountll(evidence->sizes) >= SIZES_FOR_TRIAL;
+	bool outer = flow->wrapped > flow->direct, many = evidence->callers >= MANY_CALLERS;
+	/* A growing container also has callers with different sizes, but each of them has a range. */
+	bool chosen = kinds >= CALLERS && (many || __builtin_popcountll(evidence->fixed_sizes) > 1);
 
-	if (hint == HINT_MALLOC && evidence->callers >= CALLERS_IF_NAMED && (kinds > 1 || evidence->callers >= CALLERS))
-		return PROVEN;
-	if (hint == HINT_ALLOC && kinds >= (evidence->indirect ? CALLERS : CALLERS_IF_NAMED))
-		return PROVEN;
-	if (evidence->indirect && hint == HINT_NONE)
+	if (flow->indirect > (flow->direct + flow->wrapped) * (hint == HINT_NONE ? most_indirect_share : 1))
 		return ORDINARY;
-	if (!evidence->outer && kinds >= CALLERS)
+	if (hint != HINT_NONE && (kinds >= CALLERS_IF_NAMED || (hint == HINT_MALLOC && evidence->callers >= CALLERS)))
 		return PROVEN;
-	if (centre->unnamed && kinds >= CALLERS && evidence->callers >= CALLERS_IF_OUTER)
+	if (chosen && (!outer || (centre->unnamed && many)))
 		return PROVEN;
-	if (evidence->links < MOST_LINKS && (hint != HINT_NONE || (centre->unnamed && varied && !evidence->outer)))
-		return ON_TRIAL;
-	return ORDINARY;
+
+	bool may_link = (centre->unnamed || evidence->callers == 1) && !outer &&
+			__builtin_popcountll(flow->sizes) >= SIZES_FOR_TRIAL;
+
+	return flow->links < MOST_LINKS && (hint != HINT_NONE || may_link) ? ON_TRIAL : ORDINARY;
 }
 
 /* Returns whether anything changed. */
@@ -217,7 +231,7 @@ static uint32_t *find_sites(const struct profile *profile, const uint8_t *standi
 	for (uint32_t i = ROOT + 1; i < profile->stacks.count; i++) {
 		uint32_t parent = profile->stacks.items[i].parent;
 		enum standing standing = standings[stack_frame(profile, i)->centre];
-		bool has_caller = stack_centre(profile, parent)->kind <= CENTRE_REGION;
+		bool has_caller = stack_has_caller(profile, i);
 		bool under_wrapper = sites[parent] != parent;
 
 		sites[i] = has_caller && (standing >= STANDARD || (standing == ON_TRIAL && under_wrapper))
@@ -256,8 +270,10 @@ void wrappers_fold(struct loader *loader)
 	for (size_t i = 0; i < profile->centres.count; i++)
 		if (profile->centres.items[i].function && is_standard(profile, &profile->centres.items[i]))
 			survey.standings[i] = STANDARD;
+	survey.flows = xcalloc(profile->stacks.count, sizeof(*survey.flows));
 	for (int round = 0; round < MOST_ROUNDS && survey_round(&survey); round++)
 		continue;
+	free(survey.flows);
 
 	uint32_t *sites = find_sites(profile, survey.standings);
 
