@@ -72,12 +72,8 @@ static char *identity_of(const struct profile *profile, const struct centre *cen
 	if (centre->unnamed && strrchr(name, '+'))
 		name = strrchr(name, '+');
 	/* An offset names the same function only in the same build. */
-	return xasprintf("%d %.*s\n%s\n%s\n%s", centre->kind, module->executable && one_executable ? 0 : length,
-			 module->name, name, centre->unnamed ? module->build_id : "",
-			 centre->file && !strchr(name, '(') && strcmp(centre->name, name) != 0 &&
-					 strchr(centre->name, '(')
-				 ? basename(centre->file)
-				 : "");
+	return xasprintf("%d %.*s\n%s\n%s", centre->kind, module->executable && one_executable ? 0 : length,
+			 module->name, name, centre->unnamed ? module->build_id : "");
 }
 
 static void add_row(struct pair *pair, const struct flat_row *row, int side)

@@ -56,38 +56,16 @@ struct survey {
 	struct map edge_indices;
 };
 
+/* As centres_public_name() gives them. */
 static const char *const standard_names[] = {
-	"std::*",
-	"__gnu_cxx::*",
-	"alloc::*",
-	"core::*",
-	"hashbrown::*",
-	"*__rust_*alloc*",
-	"*__rdl_*alloc*",
-	"strdup",
-	"strndup",
-	"wcsdup",
-	"asprintf*",
-	"vasprintf*",
-	"getline",
-	"getdelim",
-	"xmalloc",
-	"xcalloc",
-	"xrealloc",
-	"xreallocarray",
-	"xstrdup",
-	"xstrndup",
-	"xmemdup",
-	"g_malloc*",
-	"g_realloc*",
-	"g_try_*alloc*",
-	"g_strdup",
-	"g_strndup",
-	"g_memdup*",
-	"g_slice_alloc*",
-	"reallocarray",
-	"_obstack_*",
-	"cxa_allocate_exception",
+	"std::*",	  "gnu_cxx::*",	  "alloc::*",	   "core::*",
+	"hashbrown::*",	  "rust_*alloc*", "rustc::*",	   "rdl_*alloc*",
+	"strdup",	  "strndup",	  "wcsdup",	   "asprintf*",
+	"vasprintf*",	  "getline",	  "getdelim",	   "xmalloc",
+	"xcalloc",	  "xrealloc",	  "xreallocarray", "xstrdup",
+	"xstrndup",	  "xmemdup",	  "g_malloc*",	   "g_realloc*",
+	"g_try_*alloc*",  "g_strdup",	  "g_strndup",	   "g_memdup*",
+	"g_slice_alloc*", "reallocarray", "_obstack_*",	   "cxa_allocate_exception",
 };
 
 /* Rust writes a method as `<Type as Trait>::name`. It belongs with its type, unless that is a bare `T`. */
@@ -100,18 +78,25 @@ static const char *owner_name(const char *name)
 	return trait && path > trait ? trait + strlen(" as ") : name + strspn(name, "<&");
 }
 
-static bool is_standard(const struct profile *profile, const struct centre *centre)
-{
-	const char *name = centre->function->base_name, *module = centre_module(profile, centre)->name;
+static const char *const standard_modules[] = { "libstdc++.so*", "libc++.so*" };
+static const char *const standard_files[] = { "/rustc/*", "/rust/deps/*", "library/alloc/*", "library/std/*" };
 
-	if (function_only_allocates(centre->function) || !fnmatch("libstdc++.so*", module, 0) ||
-	    !fnmatch("libc++.so*", module, 0))
-		return true;
-	for (size_t i = 0; i < COUNT_OF(standard_names); i++)
-		if (!fnmatch(standard_names[i], owner_name(name), 0) ||
-		    !fnmatch(standard_names[i], centres_public_name(name), 0))
+static bool matches_any(const char *const *patterns, size_t count, const char *name)
+{
+	for (size_t i = 0; name && i < count; i++)
+		if (!fnmatch(patterns[i], name, 0))
 			return true;
 	return false;
+}
+
+static bool is_standard(const struct profile *profile, const struct centre *centre)
+{
+	const char *name = centre->function->base_name;
+
+	return function_only_allocates(centre->function) ||
+	       matches_any(standard_names, COUNT_OF(standard_names), centres_public_name(owner_name(name))) ||
+	       matches_any(standard_modules, COUNT_OF(standard_modules), centre_module(profile, centre)->name) ||
+	       matches_any(standard_files, COUNT_OF(standard_files), centre->file);
 }
 
 static enum hint hint_of(const struct centre *centre)
