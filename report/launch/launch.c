@@ -22,7 +22,7 @@ static int complain(const struct error *err, int status)
 }
 
 /* The shell adds, drops and rewrites variables, but the kernel still has the environment that it started with. */
-static void restore_callers_environment(void)
+static void undo_the_shells_changes(void)
 {
 	char path[PATH_MAX], *entry = NULL;
 	size_t size = 0;
@@ -56,9 +56,12 @@ static void preload(const char *library)
 }
 
 /* An outer run's link is not the user's choice for this one. */
-static void leave_outer_run(void)
+static void take_callers_environment(void)
 {
-	if (getenv("PROF_RUN"))
+	bool inside_a_run = getenv("PROF_RUN");
+
+	undo_the_shells_changes();
+	if (inside_a_run)
 		unsetenv("PROF_LINK");
 	unsetenv("PROF_RUN");
 }
@@ -140,8 +143,7 @@ int launch_main(int argc, char **argv)
 		return complain(&err, EXIT_USAGE);
 	}
 	/* The finish runs in a subshell, whose start-up environment is the same. */
-	restore_callers_environment();
-	leave_outer_run();
+	take_callers_environment();
 	if (!arguments_apply(argv + 3, &arguments, &err))
 		return complain(&err, EXIT_USAGE);
 	if (starting)

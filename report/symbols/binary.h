@@ -15,6 +15,7 @@ struct function_record {
 	const char *detailed;	  /* what its short names are cut from; NULL unless it is C++ or Rust */
 	bool has_placeholders;	  /* its name says `T` and not the type */
 	bool has_inlines;	  /* DWARF describes it, so the functions inlined into it are seen */
+	bool is_declared;	  /* DWARF gives its file and line */
 	bool type_sought;
 	const char *allocated_type;
 };

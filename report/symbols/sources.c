@@ -86,6 +86,13 @@ static const char *linkage_name(Dwarf_Die *die)
 					?: dwarf_attr_integrate(die, DW_AT_MIPS_linkage_name, &attribute));
 }
 
+/* As with -gline-tables-only, and in assembly. */
+static bool is_only_a_name(Dwarf_Die *die)
+{
+	return !dwarf_hasattr_integrate(die, DW_AT_decl_file) && !dwarf_hasattr_integrate(die, DW_AT_artificial) &&
+	       !linkage_name(die);
+}
+
 static bool is_mangled(const char *symbol)
 {
 	return symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R') && strlen(symbol) > 3;
@@ -134,7 +141,7 @@ static struct function_record *spelled_function(struct binary *binary, Dwarf_Die
 
 	description.form = NAME_SPELLED;
 	description.symbol = spelled;
-	if (strstr(spelled, "<lambda"))
+	if (strstr(spelled, "<lambda") || strstr(spelled, "{lambda}"))
 		description.instance = (uintptr_t)declaration->addr;
 
 	struct function_record *record = function_get(binary, &description);
@@ -160,7 +167,7 @@ static struct function_record *identify(struct binary *binary, Dwarf_Die *die, c
 		description.generics = strchr(name, '<');
 	} else if (is_mangled(linkage)) {
 		description.symbol = linkage;
-	} else if (is_cplusplus(language) && file && needs_spelling(binary, &declaration, name)) {
+	} else if (is_cplusplus(language) && !is_only_a_name(die) && needs_spelling(binary, &declaration, name)) {
 		return spelled_function(binary, &declaration, description);
 	} else {
 		describe_c_function(binary, &description);
@@ -168,7 +175,7 @@ static struct function_record *identify(struct binary *binary, Dwarf_Die *die, c
 	return function_get(binary, &description);
 }
 
-/* NULL for an entry that says less than the symbol table does, as with -gline-tables-only and in assembly. */
+/* NULL where the symbol table knows better. */
 static struct function_record *function_of(struct binary *binary, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -186,13 +193,14 @@ static struct function_record *function_of(struct binary *binary, Dwarf_Die *die
 	const char *name = dwarf_diename(die) ?: linkage_name(die),
 		   *file = file_attribute(binary, die, DW_AT_decl_file);
 
-	if (!name || (!inlined && !file && !linkage_name(die)))
+	if (!name || (!inlined && is_only_a_name(die)))
 		return NULL;
 
 	struct function_record *record = identify(binary, die, name, file);
 
 	record->has_inlines = true;
-	if (!record->function.file) {
+	if (file && !record->is_declared) {
+		record->is_declared = true;
 		record->function.file = file;
 		record->function.line = number_attribute(die, DW_AT_decl_line);
 	}
@@ -252,6 +260,21 @@ static void add_inlined(struct binary *binary, Dwarf_Die scope, uint64_t address
 	}
 }
 
+/* gcc does not say where a lambda is, so its first line that we meet stands in. */
+static void place_undeclared(struct binary *binary, const struct frames *frames)
+{
+	vec_each(frame, frames) {
+		struct function_record *record =
+			frame->function ? binary->symbolizer->functions.items[frame->function->id] : NULL;
+
+		if (record && !record->is_declared && frame->line &&
+		    (!record->function.line || frame->line < record->function.line)) {
+			record->function.file = frame->file;
+			record->function.line = frame->line;
+		}
+	}
+}
+
 void sources_find(struct binary *binary, uint64_t address, struct frames *frames)
 {
 	struct debug_info *debug = binary_debug_info(binary);
@@ -276,4 +299,5 @@ void sources_find(struct binary *binary, uint64_t address, struct frames *frames
 		vec_last(frames)->file = source_path(binary, &unit, dwarf_linesrc(line, NULL, NULL));
 		vec_last(frames)->line = (uint32_t)line_number;
 	}
+	place_undeclared(binary, frames);
 }

@@ -101,6 +101,9 @@ def test_two_lambdas_of_one_function_stay_two():
     path = program("gcc")
     callers = [address for name, address, _ in symbols(path) if "_M_invoke" in name]
     assert len({chain[0].id for chain in ask(path, callers).answers}) == 2
+    source = (PROGRAMS / "names.cc").read_text().splitlines()
+    lambdas = [frame for name, frame in functions(path).items() if name.startswith("main::{lambda}")]
+    assert [source[frame.declared_at - 1].strip()[:7] for frame in lambdas] == ["call([]"] * 2
 
 
 def test_full_names_are_kept_on_request():
