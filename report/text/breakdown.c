@@ -43,10 +43,12 @@ static uint32_t context_of(const struct sheet *sheet)
 
 static void add_band(const struct sheet *sheet, struct table *table, const struct band *band)
 {
-	uint64_t errors[METRIC_CHOICES];
+	uint64_t errors[METRIC_CHOICES]; /* of the other metrics, only whether there is one */
 
 	for (size_t metric = 0; metric < METRIC_CHOICES; metric++)
-		errors[metric] = metric == sheet->metric ? band->error : sheet->profile->estimated[metric];
+		errors[metric] = metric == sheet->metric ? band->error
+							 : sheet->profile->estimated[metric] &&
+								   (band->error || sheet->metric == METRIC_TIME);
 	table_text(table, band->other ? "(the rest)" : band->label);
 	sheet_cost_cells(sheet, table, EVERY_PART, band->cost, errors);
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)

@@ -11,9 +11,14 @@ enum { GAP = 2, LONGEST_CHARACTER = 4 };
 /* Moves past one character, and returns its width. */
 static size_t step(const char **text)
 {
+	if (!(**text & 0x80)) {
+		++*text;
+		return 1;
+	}
+
 	mbstate_t state = { 0 };
 	wchar_t code = 0;
-	size_t length = **text & 0x80 ? mbrtowc(&code, *text, strnlen(*text, LONGEST_CHARACTER), &state) : 1;
+	size_t length = mbrtowc(&code, *text, strnlen(*text, LONGEST_CHARACTER), &state);
 
 	*text += length <= LONGEST_CHARACTER ? length : 1;
 	return code && wcwidth(code) >= 0 ? (size_t)wcwidth(code) : 1;

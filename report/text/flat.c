@@ -3,7 +3,7 @@
 
 #include "text/sections.h"
 
-enum { USUAL_ROWS = 20, USUAL_RANK_ROWS = 10, EVERY_PART = PART_SHARES | PART_COUNTS | PART_DETAIL };
+enum { FEWEST_ROWS = 3, USUAL_ROWS = 20, USUAL_RANK_ROWS = 10, EVERY_PART = PART_SHARES | PART_COUNTS | PART_DETAIL };
 
 struct pick {
 	const struct flat_row *row;
@@ -36,16 +36,17 @@ static bool is_built_in(const struct sheet *sheet, const struct flat_row *row)
 static size_t pick_rows(const struct sheet *sheet, const struct flat *flat, enum flat_key key, size_t usual,
 			struct picks *picks)
 {
-	double threshold = sheet_threshold(sheet, 0.01);
+	double threshold = sheet_threshold(sheet, key == FLAT_MODULES ? 0 : 0.01);
 	size_t limit = sheet_limit(sheet, usual), costly = 0;
 
 	vec_each(row, &flat->rows) {
-		double weight = sheet_weight(sheet, key == FLAT_MODULES ? row->inherited : row->own);
+		double weight =
+			sheet_weight(sheet, key == FLAT_MODULES && row->module != ROOT ? row->inherited : row->own);
 
 		if (weight <= 0 && !(sheet->profile->query.all && is_built_in(sheet, row)))
 			continue;
 		costly++;
-		if (weight >= threshold || costly <= 3 * (sheet->report->threshold < 0))
+		if (weight >= threshold || (costly <= FEWEST_ROWS && sheet->report->threshold < 0))
 			vec_push(picks, (struct pick){ row, weight });
 	}
 	vec_sort(picks, by_falling_weight);

@@ -132,7 +132,8 @@ static void note_wrappers(const struct sheet *sheet)
 {
 	enum metric metric = sheet->metric == METRIC_TIME ? METRIC_BYTES : sheet->metric;
 
-	if (!metric_specs[metric].of_allocation || !(sheet->shown & METRIC_BIT(metric)))
+	if (!metric_specs[metric].of_allocation || !(sheet->shown & METRIC_BIT(metric)) ||
+	    sheet->profile->query.by > BY_MODULE)
 		return;
 
 	struct wrapper *wrappers = xcalloc(sheet->profile->centres.count, sizeof(*wrappers));

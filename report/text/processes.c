@@ -11,7 +11,7 @@ static void add_usage_columns(struct table *table)
 
 	for (size_t i = 0; i < sizeof(titles) / sizeof(*titles); i++)
 		table_column(table, titles[i], COLUMN_NUMBER);
-	table_column(table, "END", COLUMN_ASIDE);
+	table_column(table, "END", COLUMN_TEXT);
 }
 
 static void add_usage(struct table *table, const struct program *program)

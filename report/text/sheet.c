@@ -107,9 +107,9 @@ static void add_cell(const struct sheet *sheet, struct table *table, const struc
 {
 	enum metric metric = column->metric;
 	double total = (double)sheet->profile->total[metric];
-	bool has_error = errors && metric < METRIC_CHOICES;
-	double error = has_error ? (double)errors[metric] : 0;
-	bool rough = metric != METRIC_TICKS && cost > 0 && (has_error ? error > 0 : sheet->profile->estimated[metric]);
+	enum metric basis = metric < METRIC_CHOICES ? metric : sheet->metric; /* blocks are as rough as their bytes */
+	double error = errors ? (double)errors[basis] : 0;
+	bool rough = metric != METRIC_TICKS && cost > 0 && (errors ? error > 0 : sheet->profile->estimated[basis]);
 
 	if (column->form == FORM_SHARE)
 		table_text(table, units_percent(cost, total).text);

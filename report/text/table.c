@@ -115,13 +115,13 @@ static void fit(struct table *table, size_t width)
 		shrink(table, width, NARROWEST_NAME);
 }
 
-/* An indent that would leave the name no room is given as a number. */
+/* For a cell that is too wide. An indent that would leave the name no room is given as a number. */
 static char *fitted_text(const struct table_column *column, struct table_cell cell, bool cuts)
 {
 	size_t deepest = column->width > NARROWEST_NAME ? column->width - NARROWEST_NAME : 0;
 	bool keeps_end = column->kind == COLUMN_NAME || (column->kind == COLUMN_ASIDE && strchr(cell.text, ':'));
 	enum cut cut = keeps_end ? CUT_MIDDLE : CUT_END;
-	bool numbered = cell.indent > deepest && cell.indent + columns_of(cell.text) > column->width;
+	bool numbered = cell.indent > deepest;
 	char *lead = numbered ? xasprintf("%*s[%zu] ", (int)(deepest - MIN(deepest, DEPTH_MARK)), "", cell.indent)
 			      : xasprintf("%*s", (int)cell.indent, "");
 	char *name = columns_fit(cell.text, cuts && can_be_cut(column) ? column->width - strlen(lead) : SIZE_MAX, cut);
@@ -143,14 +143,21 @@ static void print_row(const struct table *table, const struct table_cell *cell, 
 		if (!column->width)
 			continue;
 
-		char *text = fitted_text(column, cell ? cell[i] : (struct table_cell){ column->title, 0 }, cuts);
-		size_t padding = column->width - MIN(column->width, columns_of(text));
+		struct table_cell shown = cell ? cell[i] : (struct table_cell){ column->title, 0 };
+		size_t width = shown.indent + columns_of(shown.text);
+		char *text = width > column->width ? fitted_text(column, shown, cuts) : NULL;
 
-		owed += gap_before(table, column) + (column->kind == COLUMN_NUMBER ? padding : 0);
-		if (*text) {
-			fprintf(out, "%*s%s", (int)owed, "", text);
-			owed = 0;
+		if (text) {
+			shown = (struct table_cell){ text, 0 };
+			width = columns_of(text);
 		}
+
+		size_t padding = column->width - MIN(column->width, width);
+
+		owed += gap_before(table, column) + shown.indent + (column->kind == COLUMN_NUMBER ? padding : 0);
+		for (; *shown.text && owed; owed--)
+			putc_unlocked(' ', out);
+		fputs_unlocked(shown.text, out);
 		owed += column->kind == COLUMN_NUMBER ? 0 : padding;
 		free(text);
 	}
