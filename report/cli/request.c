@@ -2,10 +2,12 @@
 
 #include <getopt.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "base/alloc.h"
 #include "cli/options.h"
 #include "cli/settle.h"
+#include "shared/layout.h"
 #include "shared/options.h"
 
 enum { FIRST_LONG_CODE = 256, MOST_OPTIONS = 64, SLIP = 2, OPERAND = 1 };
@@ -63,10 +65,21 @@ static bool refuse_long_option(const char *name, struct error *err)
 	return error_set(err, "there is no option --%.*s", length, name);
 }
 
+/* In `--callers parse app.prof.raw`, getopt takes the function for a file. */
+static bool take_function(struct request *request, char **argv)
+{
+	if (request->report.view != VIEW_CALLERS || request->report.function ||
+	    strcmp(argv[optind - 2], "--callers") != 0 || strstr(optarg, RAW_SUFFIX) || access(optarg, F_OK) == 0)
+		return false;
+	request->report.function = optarg;
+	return true;
+}
+
 static bool take_option(struct request *request, int code, char **argv, struct error *err)
 {
 	if (code == OPERAND) {
-		vec_push(&request->files, optarg);
+		if (!take_function(request, argv))
+			vec_push(&request->files, optarg);
 		return true;
 	}
 	if (code == '?')

@@ -196,6 +196,11 @@ static bool check_paths(const struct request *request, struct error *err)
 {
 	if (!request->files.count)
 		return error_set(err, "name a profile to read; `profrun PROGRAM` records PROGRAM.prof.raw");
+	if (request->output && !cli_option_given(request, "format") &&
+	    fnmatch("*.@(svg|png|pdf|ps)", request->output, FNM_EXTMATCH | FNM_CASEFOLD) == 0)
+		return error_set(
+			err,
+			"no format is a picture: write NAME.html, NAME.folded for flamegraph.pl, or NAME.hp for hp2ps");
 	vec_each(folder, &request->debug_dirs)
 		if (!check_folder(*folder, "debug-dir", err))
 			return false;

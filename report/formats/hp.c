@@ -67,10 +67,6 @@ static void write_samples(FILE *out, const struct profile *profile, const struct
 {
 	size_t moments = profile->moments.count, mark = 0;
 
-	if (!profile->query.has_from) {
-		write_time(out, "BEGIN_SAMPLE", 0);
-		write_time(out, "END_SAMPLE", 0);
-	}
 	for (size_t moment = 0; moment < moments; moment++) {
 		uint64_t time_ns = profile->moments.items[moment].time_ns;
 

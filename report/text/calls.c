@@ -1,12 +1,13 @@
 /* The call tree and the tree of callers, pruned until they are short enough to read. */
 #include <math.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "base/alloc.h"
 #include "model/tree.h"
 #include "text/sections.h"
 
-enum { USUAL_ROWS = 40 };
+enum { FEWEST_ROWS = 10, USUAL_ROWS = 40 };
 
 #define USUAL_THRESHOLD 0.01
 
@@ -130,7 +131,7 @@ static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 {
 	static const double steps[] = { 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05,
 					0.07,  0.1,   0.15,  0.2,  0.3,	 0.5,  1 };
-	size_t limit = sheet_limit(pruning->sheet, USUAL_ROWS);
+	size_t limit = MAX(sheet_limit(pruning->sheet, USUAL_ROWS), FEWEST_ROWS);
 
 	if (prune(pruning, limit, rows))
 		return;

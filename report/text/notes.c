@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "text/sections.h"
 
-enum { WRAPPERS_NAMED = 6 };
+enum { WRAPPERS_NAMED = 6, FEWEST_TICKS = 20 };
 
 void section_warnings(const struct sheet *sheet)
 {
@@ -29,7 +29,9 @@ static void note_estimates(const struct sheet *sheet)
 	const struct profile *profile = sheet->profile;
 	enum metric heap_metric = sheet->metric == METRIC_TIME ? METRIC_BYTES : sheet->metric;
 
-	if (sheet->metric == METRIC_TIME && profile->total[METRIC_TICKS] < 20)
+	if (sheet_weight(sheet, profile->total) <= 0)
+		return;
+	if (sheet->metric == METRIC_TIME && profile->total[METRIC_TICKS] < FEWEST_TICKS)
 		sheet_say(sheet, "Time rests on %s tick%s, too few to say where it went; profile a longer run.",
 			  units_count((double)profile->total[METRIC_TICKS]).text,
 			  units_plural((double)profile->total[METRIC_TICKS]));
@@ -41,7 +43,7 @@ static void note_estimates(const struct sheet *sheet)
 	if (profile->estimated[heap_metric])
 		note_error(sheet, heap_metric, "Allocation is sampled (~)", " See profrun --exact.");
 	else
-		sheet_say(sheet, "Allocation figures are exact.");
+		sheet_say(sheet, "These allocation figures are exact.");
 }
 
 static void note_heap(const struct sheet *sheet)
@@ -57,6 +59,8 @@ static void note_heap(const struct sheet *sheet)
 			  "Live blocks may well be in use. To find what holds them, record with profrun --retainers.");
 	if (sheet->metric != METRIC_LOST && sheet->profile->total[METRIC_LOST])
 		sheet_say(sheet, "--metric=lost shows where the lost blocks were allocated.");
+	if (sheet->profile->query.by == BY_TYPE && (sheet->metric == METRIC_BYTES || sheet->metric == METRIC_ALLOCS))
+		sheet_say(sheet, "Classes are read from live objects, so --metric=peak and --metric=live name more.");
 	if (sheet->metric == METRIC_WAIT)
 		sheet_say(sheet,
 			  "Waits are summed over threads. Those on raw futexes, and those inside libc (as in stdio), "
@@ -70,7 +74,7 @@ static void note_allocator_time(const struct sheet *sheet)
 	double time = (double)(profile->total[METRIC_TIME] + profile->left_out[METRIC_TIME]);
 
 	if (sheet->metric != METRIC_TIME || profile->query.has_from || profile->query.has_to ||
-	    profile->total[METRIC_TICKS] < 20)
+	    profile->total[METRIC_TICKS] < FEWEST_TICKS)
 		return;
 	if ((double)run->gc_ns >= 0.05 * time)
 		sheet_say(sheet, "The allocator (GC) took %s%% of the time; --by=age finds what to avoid.",

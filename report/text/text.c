@@ -48,8 +48,8 @@ static void write_view(const struct sheet *sheet)
 
 	if (view == VIEW_GROWTH || (window && sheet->metric != METRIC_TIME))
 		section_growth(sheet);
-	else if (!sheet->profile->total[sheet->metric] && sheet->ranking == METRIC_BIT(sheet->metric))
-		sheet_paragraph(sheet, "There is no %s to show.", metric_specs[sheet->metric].help);
+	else if (sheet_weight(sheet, sheet->profile->total) <= 0)
+		sheet_paragraph(sheet, "Nothing to show: the total is zero.");
 	else if (view == VIEW_BREAKDOWN)
 		write_breakdown(sheet);
 	else if (view == VIEW_CALLERS)
@@ -104,7 +104,7 @@ bool text_write(FILE *out, const struct report *report, struct error *err)
 	if (report->view == VIEW_COSTS)
 		section_processes(&sheet);
 	write_view(&sheet);
-	if (of_level && report->view == VIEW_COSTS && !sheet.profile->query.has_from)
+	if (of_level && report->view == VIEW_COSTS && !sheet.profile->query.has_from && !sheet.profile->query.has_to)
 		section_rss(&sheet);
 	section_notes(&sheet);
 	return true;

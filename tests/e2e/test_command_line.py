@@ -31,6 +31,7 @@ def profile():
     ("--threshold=200 x", "from 0 to 100"),
     ("--at=soon x", "such as 1.5 or 200ms"),
     ("--focus=a,,b x", "separated by commas"),
+    ("-o flame.SVG x", "NAME.html"),
     ("--lines=3 x", "takes no value"),
     ("--lines --growth x", "cannot be used together"),
     ("--at=1 --from=0 x", "cannot be used together"),
@@ -58,6 +59,7 @@ def test_wrong_command_line_is_explained(arguments, message):
     (["--threshold", "5 %", "--all=no"], ["--threshold=5"]),
     (["--at=10MS"], ["--at=0.01", "--metric=live"]),
     (["--focus", "parse, emit"], ["--focus=parse", "--focus=emit"]),
+    (["--callers", "parse"], ["--callers=parse"]),
     (["-n1k"], ["--top=1000"]),
 ])
 def test_values_as_people_type_them(profile, typed, clean):

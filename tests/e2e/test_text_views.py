@@ -39,7 +39,7 @@ def test_report_has_totals_and_a_flat_table_without_wrappers():
     assert flat["parse"][:2] == ["compiler_like", f"compiler_like.c:{line_of('void parse')}"]
     assert flat["parse"][4] == "2,000" and number(flat["compute"][2]) > 80
     assert "xmalloc" not in flat and "--wrappers): xmalloc." in prose(text)
-    assert "Time is sampled" in text and "Allocation figures are exact" in text and "leak" not in text
+    assert "Time is sampled" in text and "figures are exact" in text and "leak" not in text
 
 
 def test_wrappers_can_be_kept():
@@ -66,7 +66,7 @@ def test_top_and_threshold():
     profile = compile_once()
     assert list(rows(profile.report("--metric=bytes", "--top=2"), "COST CENTRE")) == ["parse", "descend"]
     assert list(rows(profile.report("--metric=bytes", "--threshold=5"), "COST CENTRE")) == list(BYTES)[:3]
-    assert len(tables(profile.report("--metric=bytes", "--top=3"), "COST CENTRE")[1]) <= 3
+    assert len(tables(profile.report("--metric=bytes", "--recursion=keep", "--top=10"), "COST CENTRE")[1]) <= 10
 
 
 def test_callers():
