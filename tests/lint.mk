@@ -32,6 +32,6 @@ lint-js: tests/node_modules
 
 # The pages that ours refer to need not be installed on this machine.
 lint-man:
-	@! mandoc -Tlint man/* 2>&1 | grep -v 'referenced manual not found'
+	@! mandoc -Tlint man/* 2>&1 | grep -v -e 'referenced manual not found' -e 'outdated mandoc.db'
 
 .PHONY: $(LINTERS) $(TIDY_TARGETS)

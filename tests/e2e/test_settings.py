@@ -49,7 +49,7 @@ def assert_runs_with_defaults(variable, value):
 
 @pytest.mark.parametrize("variable, value", [
     ("PROF_RATE", "fast"), ("PROF_RATE", "0"), ("PROF_RATE", "-5"), ("PROF_RATE", "9" * 40),
-    ("PROF_CENSUS_INTERVAL", "10 parsecs"), ("PROF_EXACT", "maybe"), ("PROF_SEED", "1.5")])
+    ("PROF_CENSUS_INTERVAL", "10 parsecs"), ("PROF_EXACT", "maybe"), ("PROF_SEED", "many")])
 def test_bad_value_gets_one_line_that_names_it(variable, value):
     warning = assert_runs_with_defaults(variable, value)
     assert variable in warning and value in warning

@@ -48,7 +48,8 @@ class Hazard:
         assert process.stderr == ""
         profile = Profile(Path(f"{self.name}.prof.raw"), process)
         self.check_time(profile.folded("time"))
-        self.check_allocation(profile, exact, churns=int(process.stdout.split()[1]))
+        if self.allocates != []:
+            self.check_allocation(profile, exact, churns=int(process.stdout.split()[1]))
         return profile
 
     def check_time(self, time):
@@ -58,7 +59,7 @@ class Hazard:
 
     def check_allocation(self, profile, exact, churns):
         allocated = profile.folded("bytes")
-        for stack in self.time if self.allocates is None else self.allocates:
+        for stack in self.allocates or self.time:
             assert allocated.inherited(*frames(stack)) > 0, stack
         if self.counts == "none":
             return
@@ -98,6 +99,7 @@ HAZARDS = [
     Hazard("fills_address_space.c", {"main when_full work": 0.2}, threaded=True),
     Hazard("fork_in_threads.c", {"main allocate churn": 0.25}, ["allocate churn", "main work"], counts="some",
            threaded=True),
+    Hazard("forks_in_handler.c", {"main work": 0.2}),
     Hazard("forks_in_loader_callback.c", {"main fork_here fork_and_work work": 0.15,
                                           "main fork_beside_callback fork_and_work work": 0.15},
            counts="some", threaded=True),
@@ -133,6 +135,7 @@ HAZARDS = [
            threaded=True),
     Hazard("threads_started_by_libc.c", {"on_timer work": 0.3}, threaded=True),
     Hazard("tight_limits.c", {"main serve work": 0.1, "main work": 0.4}, threaded=True),
+    Hazard("tiny_alternate_stack.c", {"main work": 0.2}),
     Hazard("ucontext_coroutines.c", {"take_turns churn": 0.3}),
 ]
 BY_NAME = {hazard.name: hazard for hazard in HAZARDS}

@@ -47,5 +47,5 @@ def test_profrun_sees_through_an_allocator_that_was_preloaded_already():
 
 @each_mode
 def test_own_malloc_leaves_time_and_an_explanation(exact):
-    profile = Hazard("defines_malloc.c", {"main compute spin": 0.3}, [], counts="none").check(exact)
+    profile = Hazard("defines_malloc.c", {"main compute spin": 0.3}, allocates=[]).check(exact)
     assert "own malloc" in profile.prose()
