@@ -6,6 +6,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -80,6 +81,26 @@ static mode_t mode_of_new_files(void)
 	return 0666 & ~mask;
 }
 
+static const char *volatile unfinished_draft;
+
+static void remove_draft_and_die(int signal_number)
+{
+	if (unfinished_draft)
+		unlink(unfinished_draft);
+	raise(signal_number);
+}
+
+static void remove_draft_if_interrupted(const char *draft)
+{
+	static const int signals[] = { SIGHUP, SIGINT, SIGTERM };
+	struct sigaction action = { .sa_handler = remove_draft_and_die, .sa_flags = SA_RESETHAND }, before;
+
+	unfinished_draft = draft;
+	for (size_t i = 0; i < COUNT_OF(signals); i++)
+		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, NULL);
+}
+
 static FILE *open_draft(struct output *output, const char *path, mode_t mode)
 {
 	output->target = realpath(path, NULL);
@@ -94,6 +115,7 @@ static FILE *open_draft(struct output *output, const char *path, mode_t mode)
 
 	if (fd < 0)
 		return NULL;
+	remove_draft_if_interrupted(output->draft);
 	fchmod(fd, mode);
 	return fdopen(fd, "w");
 }
@@ -131,6 +153,7 @@ bool output_close(struct output *output, bool keep, struct error *err)
 		keep = error_set(err, "cannot write %s: %s", output->name, strerror(errno));
 	if (!keep && output->draft)
 		unlink(output->draft);
+	unfinished_draft = NULL;
 	free(output->target);
 	free(output->draft);
 	return keep;

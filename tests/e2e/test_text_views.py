@@ -191,7 +191,7 @@ def test_stats_of_threads():
     text = record(build("heap_shapes.cc"), "threads").report("--format=stats")
     assert "THREADS: 3 created" in text
     count, cpu, allocated, _ = rows(text, "Thread")["large"]
-    assert (count, allocated) == ("1", "30.0 MB") and number(cpu) == approx(0.33, abs=0.06)
+    assert (count, allocated) == ("1", "30.0 MB") and 0.299 < number(cpu) < 0.45  # with 30 MB of page faults
 
 
 def test_waits_and_messages():
