@@ -74,15 +74,25 @@ static bool is_plain_word(const char *word)
 	return *word;
 }
 
+static char *in_plain_quotes(const char *word)
+{
+	char *quoted = xmalloc(strlen(word) * strlen("'\\''") + sizeof("''")), *out = stpcpy(quoted, "'");
+
+	for (; *word; word++)
+		out = *word == '\'' ? stpcpy(out, "'\\''") : mempcpy(out, word, 1);
+	stpcpy(out, "'");
+	return quoted;
+}
+
+/* Not every shell has $'...', so it is kept for bytes that cannot be shown. */
 char *clean_shell_word(const char *word)
 {
-	char *escaped = spell_out(word, "\\'"), *quoted;
-	char *clean = clean_text(word);
+	char *clean = clean_text(word), *escaped = spell_out(word, "\\'"), *quoted;
 
-	if (strcmp(clean, word) != 0 || strchr(word, '\''))
+	if (strcmp(clean, word) != 0)
 		quoted = xasprintf("$'%s'", escaped);
 	else
-		quoted = is_plain_word(word) ? xstrdup(word) : xasprintf("'%s'", word);
+		quoted = is_plain_word(word) ? xstrdup(word) : in_plain_quotes(word);
 	free(clean);
 	free(escaped);
 	return quoted;

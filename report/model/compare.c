@@ -11,12 +11,14 @@
 /* A table has many rows, and a build must not fail by chance, so a change has to stand out by this much. */
 static const double sigmas = 3;
 
+/* The same work takes a little more or less time in each run, whatever the sampling. */
+static const double time_jitter = 0.03;
+
 enum { BEFORE, AFTER };
 
-/* Counted events are sampled by bytes, with known totals. Time has no such total: two runs differ by a tick or so. */
 static double noise_squared(const struct profile *profile, enum metric metric, double variance)
 {
-	return sigmas * sigmas * (metric == METRIC_TIME ? variance : scaled_variance(profile, metric, variance));
+	return sigmas * sigmas * scaled_variance(profile, metric, variance);
 }
 
 /* What one profile did not sample at all could have been as large as a sample or so. */
@@ -34,7 +36,8 @@ struct change change_between(const struct profile *before, const struct profile 
 	double of_after = costs[AFTER] ? variances[AFTER] : unseen_variance(after, metric, costs[BEFORE]);
 	double noise = sqrt(noise_squared(before, metric, of_before) + noise_squared(after, metric, of_after));
 
-	/* Time that no tick saw has no variance, yet differs from run to run. */
+	if (metric_specs[metric].unit == UNIT_NS)
+		noise = hypot(noise, time_jitter * (double)larger(costs[BEFORE], costs[AFTER]));
 	if (metric == METRIC_TIME)
 		noise = fmax(noise, sigmas * (double)larger(before->run.tick_ns, after->run.tick_ns));
 	return (struct change){ costs[BEFORE], costs[AFTER], whole(noise) };

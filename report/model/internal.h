@@ -46,10 +46,12 @@ static inline uint32_t sample_owner(const struct sample *sample, enum metric met
 	return metric_specs[metric].of_allocation ? sample->site : sample->stack;
 }
 
-/* Whether a function or a region, rather than a built-in centre, is there to take a wrapper's cost. */
+/* Whether a function or a region, rather than a built-in centre or another thread, is there to take a wrapper's cost.
+ */
 static inline bool stack_has_caller(const struct profile *profile, uint32_t stack)
 {
-	return stack_centre(profile, profile->stacks.items[stack].parent)->kind <= CENTRE_REGION;
+	return stack_centre(profile, profile->stacks.items[stack].parent)->kind <= CENTRE_REGION &&
+	       !stack_centre(profile, stack)->starts_thread;
 }
 
 /* The variance of a cost once the metric has been scaled to its known total, from that of its samples. */

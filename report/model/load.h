@@ -63,11 +63,12 @@ struct loader {
 /* Where a recorded node stands in the profile's stacks. */
 struct cursor {
 	uint32_t stack;
-	uint32_t outside; /* the stack that called the allocator, or NONE if we are not inside it */
+	uint32_t outside; /* the stack before the allocator's frames at the leaf end, or NONE if there are none */
 	uint32_t started; /* main, or a thread's routine, whose frame is yet to come; or NONE */
 	uint8_t mode;	  /* 0 until the node has been followed */
 	uint8_t filters;
-	uint8_t entry; /* the enum role by which we entered the allocator */
+	uint8_t entry;	   /* the enum role of the first of those frames */
+	bool in_allocator; /* at or below any of its frames */
 };
 
 struct process_module {

@@ -15,8 +15,7 @@ static void split_command(struct merge *merge, struct process *process)
 
 	if (recording->header.command != NONE)
 		command = recording->strings.items[recording->header.command];
-	/* Each argument ends in a zero, and the string has one more. */
-	for (size_t at = 0; !at || at + 1 < command.size; at += strlen(command.bytes + at) + 1) {
+	for (size_t at = 0; !at || at < command.size; at += strlen(command.bytes + at) + 1) {
 		char *word = clean_shell_word(command.bytes + at);
 
 		vec_push(&arguments, profile_text(merge->profile, command.bytes + at));
@@ -58,6 +57,23 @@ static void describe_ending(struct merge *merge, struct process *process)
 	}
 }
 
+static uint64_t largest_census_rss(const struct recording *recording)
+{
+	uint64_t rss = 0;
+
+	vec_each(census, &recording->censuses)
+		rss = larger(rss, census->rss);
+	return rss;
+}
+
+/* The kernel's figure survives fork and exec, so unless it has risen it may be the parent's. */
+static uint64_t max_rss(const struct recording *recording)
+{
+	uint64_t seen = largest_census_rss(recording), told = recording->header.latest.max_rss;
+
+	return seen && told <= recording->header.at_start.max_rss ? seen : larger(told, seen);
+}
+
 static void add_process(struct merge *merge)
 {
 	const struct raw_header *header = &merge->recording.header;
@@ -78,12 +94,13 @@ static void add_process(struct merge *merge)
 		.allocations = merge->allocations,
 		.peak = merge->peak,
 		.live = merge->live,
-		.max_rss = header->latest.max_rss,
+		.max_rss = max_rss(&merge->recording),
 	};
 
 	split_command(merge, &process);
 	describe_ending(merge, &process);
 	profile->run.running |= process.ending == ENDING_RUNNING;
+	profile->run.max_rss = larger(profile->run.max_rss, process.max_rss);
 	vec_push(&profile->run.processes, process);
 }
 
@@ -98,7 +115,6 @@ static void add_usage(struct run *run, const struct raw_usage *usage, const stru
 	run->major_faults += less(usage->major_faults, inherited->major_faults);
 	run->voluntary_switches += less(usage->voluntary_switches, inherited->voluntary_switches);
 	run->involuntary_switches += less(usage->involuntary_switches, inherited->involuntary_switches);
-	run->max_rss = larger(run->max_rss, usage->max_rss);
 }
 
 static uint64_t cpu_of(const struct raw_usage *usage)
@@ -151,29 +167,48 @@ static uint64_t take(uint64_t *left, uint64_t part)
 	return part;
 }
 
-/* Heap and mappings need not all be resident, so each part gets at most what the better known ones have left. */
+/* Of the censuses with nearly the most RSS, the one that the heap and the mappings explain best. */
+static const struct raw_census *fullest_census(const struct recording *recording)
+{
+	const struct raw_census *best = NULL;
+	uint64_t most = largest_census_rss(recording);
+
+	vec_each(census, &recording->censuses)
+		if (census->rss >= most - most / 50 &&
+		    (!best || census->heap + census->mapped >= best->heap + best->mapped))
+			best = census;
+	return best;
+}
+
+/* Heap and mappings need not all be resident, so each part gets at most what the better known ones have left.
+ * An allocator keeps much of what is freed, so slack goes up to the most that the heap has held. */
 static void add_rss(struct merge *merge, const struct raw_census *census)
 {
 	struct rss_split *rss = &merge->profile->run.rss;
-	uint64_t left = census->rss;
+	uint64_t left = census->rss, time_ns = merge->source->start_ns + census->usage.time_ns;
+	uint64_t rounding = less(census->heap_usable, census->heap),
+		 held = merge->peak_time_ns <= time_ns ? merge->peak : 0;
 
+	for (const struct raw_census *earlier = merge->recording.censuses.items; earlier < census; earlier++)
+		held = larger(held, earlier->heap_usable);
 	rss->total += census->rss;
 	rss->files += take(&left, census->file_rss);
 	rss->profiler += take(&left, census->own_rss);
 	rss->heap += take(&left, census->heap);
-	rss->slack += take(&left, less(census->heap_usable, census->heap));
+	rss->slack += take(&left, rounding);
 	rss->mapped += take(&left, census->mapped);
+	rss->slack += take(&left, less(held, census->heap + rounding));
 	rss->rest += left;
 	if (census->rss > merge->loader->largest_rss) {
 		merge->loader->largest_rss = census->rss;
-		rss->time_ns = merge->source->start_ns + census->usage.time_ns;
+		rss->time_ns = time_ns;
 	}
 }
 
 static void add_censuses(struct merge *merge)
 {
 	struct run *run = &merge->profile->run;
-	const struct raw_census *largest = NULL;
+	const struct raw_census *largest = fullest_census(&merge->recording);
 	uint64_t time_ns = 0, heap = 0, end_ns = merge->source->end_ns - merge->source->start_ns;
 
 	vec_each(census, &merge->recording.censuses) {
@@ -182,8 +217,6 @@ static void add_censuses(struct merge *merge)
 		time_ns = census->usage.time_ns;
 		heap = census->heap;
 		run->max_slop = larger(run->max_slop, less(census->heap_usable, census->heap));
-		if (!largest || census->rss > largest->rss)
-			largest = census;
 	}
 	merge->loader->heap_area += ((double)heap + (double)merge->live) / 2 * (double)less(end_ns, time_ns);
 	if (largest)

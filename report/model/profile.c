@@ -33,9 +33,10 @@ const char *profile_format(struct profile *profile, const char *format, ...)
 /* The total is known, so a part's error is also the rest's: all of the samples together have none. */
 double scaled_variance(const struct profile *profile, enum metric metric, double variance)
 {
-	double of_all = profile->run_variance[metric];
+	double of_all = profile->run_variance[metric], rest = of_all > 0 ? 1 - variance / of_all : 0;
 
-	return of_all > 0 ? fmax(variance * (1 - variance / of_all), 0) : 0;
+	/* Samples keep their variances as floats, whose sum is not quite `of_all`. */
+	return rest > 1e-4 ? variance * rest : 0;
 }
 
 uint64_t error_bound(const struct profile *profile, enum metric metric, double variance)

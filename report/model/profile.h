@@ -48,7 +48,8 @@ struct centre {
 	uint32_t line;
 	uint32_t module;
 	enum centre_kind kind;
-	bool unnamed;			 /* its name is module+0xstart */
+	bool unnamed; /* its name is module+0xstart */
+	bool starts_thread;
 	bool wrapper;			 /* an allocator wrapper that has been folded; see sample.site */
 	struct spread spread;		 /* if run.ranks > 1 */
 	const struct function *function; /* NULL for a built-in centre or a region */

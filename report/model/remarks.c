@@ -8,12 +8,12 @@
 static const double unnamed_share_for_advice = 0.1;
 
 static const char *const loss_texts[] = {
-	[RAW_LOSS_STACKS] = "costs were charged to a caller, because the profile could not grow",
-	[RAW_LOSS_BLOCKS] = "allocations could not be followed to their free, for want of memory",
-	[RAW_LOSS_TIMERS] = "threads got no CPU timer; their time is under SYSTEM",
-	[RAW_LOSS_THREADS] = "threads could not be recorded",
-	[RAW_LOSS_CENSUSES] = "records of the heap's history found no room",
-	[RAW_LOSS_SHORT_WALKS] = "stacks end early, because the unwinder was busy",
+	[RAW_LOSS_STACKS] = "costs charged to a caller, because the profile could not grow",
+	[RAW_LOSS_BLOCKS] = "allocations that could not be followed to their free, for want of memory",
+	[RAW_LOSS_TIMERS] = "threads that got no CPU timer, and whose time is under SYSTEM",
+	[RAW_LOSS_THREADS] = "threads that could not be recorded",
+	[RAW_LOSS_CENSUSES] = "records of the heap's history that found no room",
+	[RAW_LOSS_SHORT_WALKS] = "stacks that end early, because the unwinder was busy",
 };
 
 static void tell_losses(struct loader *loader)
@@ -27,9 +27,9 @@ static void tell_losses(struct loader *loader)
 		bool slight = i == RAW_LOSS_SHORT_WALKS && loader->losses[i] * 100 < loader->ticks;
 
 		if (loader->losses[i] && slight)
-			profile_note(profile, "%" PRIu64 " %s", loader->losses[i], loss_texts[i]);
+			profile_note(profile, "%s: %" PRIu64, loss_texts[i], loader->losses[i]);
 		else if (loader->losses[i])
-			profile_warn(profile, "%" PRIu64 " %s", loader->losses[i], loss_texts[i]);
+			profile_warn(profile, "%s: %" PRIu64, loss_texts[i], loader->losses[i]);
 	}
 }
 

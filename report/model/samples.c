@@ -4,6 +4,8 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
+enum { LEAST_ARENA_CLASS = 12 }; /* over 2 KiB */
+
 static void *grow_column(void *column, size_t old_count, size_t count, size_t item_size)
 {
 	char *grown = xreallocarray(column, count, item_size);
@@ -54,9 +56,15 @@ static const char *detail_name(struct merge *merge, const struct raw_key *key)
 					: NULL;
 }
 
+/* A large block that `new` did not make is most often an arena, and its first object says nothing of the rest. */
+static bool may_be_arena(const struct raw_key *key)
+{
+	return key->size_class >= LEAST_ARENA_CLASS && key->kind != RAW_NEW && key->kind != RAW_NEW_ARRAY;
+}
+
 static uint32_t find_detail(struct merge *merge, const struct raw_key *key)
 {
-	if (key->measure < RAW_WAIT && (key->measure != RAW_HEAP || !key->detail))
+	if (key->measure < RAW_WAIT && (key->measure != RAW_HEAP || !key->detail || may_be_arena(key)))
 		return NONE;
 
 	uint64_t cache_key = map_pair(key->measure, key->detail);
@@ -81,7 +89,7 @@ static uint8_t kind_of(const struct raw_key *key, const struct cursor *end)
 static uint32_t sample_of_row(struct merge *merge, const struct raw_row *row)
 {
 	struct loader *loader = merge->loader;
-	const struct raw_key *key = &row->key;
+	struct raw_key own_key = row->key, *key = &own_key;
 
 	if (key->measure > RAW_RECEIVED)
 		return NONE;
@@ -89,7 +97,8 @@ static uint32_t sample_of_row(struct merge *merge, const struct raw_row *row)
 	struct cursor end = stacks_find(merge, key->node, key->measure);
 	uint32_t thread = key->thread == NONE ? NONE : merge->threads[key->thread];
 
-	if (key->measure == RAW_TIME && end.outside != NONE)
+	key->kind = kind_of(key, &end);
+	if (key->measure == RAW_TIME && end.in_allocator)
 		vec_push(&merge->allocator_rows, row - merge->recording.rows.items);
 	if (key->measure == RAW_HEAP) {
 		vec_extend(&loader->allocated, merge->profile->stacks.count);
@@ -102,7 +111,7 @@ static uint32_t sample_of_row(struct merge *merge, const struct raw_row *row)
 						    .thread = thread,
 						    .detail = find_detail(merge, key),
 						    .measure = key->measure,
-						    .kind = kind_of(key, &end),
+						    .kind = key->kind,
 						    .size_class = key->size_class % 64,
 						    .old = key->flags & RAW_OLD });
 }

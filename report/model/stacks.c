@@ -116,11 +116,14 @@ static void push_call(struct merge *merge, struct cursor *cursor, uint64_t word)
 	bool enters =
 		role == ROLE_ALLOCATOR || role == ROLE_NEW || role == ROLE_NEW_ARRAY || is_allocator_module(flags);
 
-	if (enters && cursor->outside == NONE) {
+	cursor->in_allocator |= enters;
+	if (!enters) {
+		cursor->outside = NONE;
+	} else if (cursor->outside == NONE) {
 		cursor->outside = cursor->stack;
 		cursor->entry = role;
 	}
-	for (uint32_t i = 0; i < place.count; i++)
+	for (uint32_t i = 0; i < (cursor->mode == MODE_PLAIN ? place.count : 1); i++)
 		push_frame(loader, cursor, loader->place_frames.items[place.first + i]);
 }
 
@@ -128,12 +131,15 @@ static void start(struct merge *merge, struct cursor *cursor, uint64_t word)
 {
 	push_started(merge->loader, cursor, NONE);
 	cursor->outside = NONE;
+	cursor->in_allocator = false;
 	cursor->mode = raw_frame_value(word) ? MODE_PLAIN : MODE_THREAD_ENTRY;
 	if (!raw_frame_value(word))
 		return;
 	cursor->started = place_centre(merge->loader, centres_place(merge, word));
 	if (raw_frame_tag(word) == RAW_TAG_MAIN)
 		centres_name_main(merge->loader, cursor->started);
+	else
+		merge->profile->centres.items[cursor->started].starts_thread = true;
 }
 
 static void push_marker(struct loader *loader, struct cursor *cursor, uint32_t centre)
@@ -181,7 +187,7 @@ static struct cursor root_cursor(const struct loader *loader)
 {
 	uint8_t filters = loader->facts.items[ROOT].filters;
 
-	return (struct cursor){ ROOT, NONE, NONE, MODE_PLAIN, filters, ROLE_NONE };
+	return (struct cursor){ ROOT, NONE, NONE, MODE_PLAIN, filters, ROLE_NONE, false };
 }
 
 static struct cursor follow(struct merge *merge, uint32_t node)
@@ -211,7 +217,7 @@ struct cursor stacks_find(struct merge *merge, uint32_t node, enum raw_measure m
 		cursor.stack = cursor.outside;
 	else if (cursor.mode != MODE_PLAIN)
 		push_centre(loader, &cursor, centres_built_in(loader, CENTRE_SYSTEM, ROOT));
-	else if (measure == RAW_TIME && cursor.outside != NONE && merge->profile->query.all)
+	else if (measure == RAW_TIME && cursor.in_allocator && merge->profile->query.all)
 		push_centre(loader, &cursor, centres_built_in(loader, CENTRE_GC, ROOT));
 	return cursor;
 }

@@ -109,17 +109,23 @@ static bool in_window(const struct query *query, uint64_t time_ns)
 	return (!query->has_from || time_ns >= query->from_ns) && (!query->has_to || time_ns <= query->to_ns);
 }
 
+static double tick_weight(const struct merge *merge, const struct clocks *clocks, const struct raw_tick *tick)
+{
+	return tick->weight_us *
+	       clocks->thread_scale[clock_of(&merge->recording, &merge->recording.rows.items[tick->row])];
+}
+
 /* The timeline may hold only a sample of the ticks, so its weights are scaled to the time of all. */
-static void merge_timeline(struct merge *merge, uint64_t seen_ns, bool charged)
+static void merge_timeline(struct merge *merge, const struct clocks *clocks, uint64_t seen_ns, bool charged)
 {
 	struct profile *profile = merge->profile;
 	double total_us = 0;
 
 	vec_each(tick, &merge->recording.ticks)
-		total_us += tick->weight_us;
+		total_us += tick_weight(merge, clocks, tick);
 	vec_each(tick, &merge->recording.ticks) {
 		uint64_t time_ns = merge->source->start_ns + tick->time_ns;
-		uint64_t ns = tick->weight_us ? whole(tick->weight_us * (double)seen_ns / total_us) : 0;
+		uint64_t ns = total_us > 0 ? whole(tick_weight(merge, clocks, tick) * (double)seen_ns / total_us) : 0;
 		uint32_t index = merge->row_samples[tick->row];
 
 		if (!in_window(&profile->query, time_ns))
@@ -152,7 +158,7 @@ void ticks_merge(struct merge *merge)
 	uint64_t unseen_ns = less(clocks.budget_ns, seen_ns + merge->overhead_ns);
 	uint64_t overhead_ns = merge->overhead_ns + header->census_ns + header->retainers_ns;
 
-	merge_timeline(merge, seen_ns, windowed);
+	merge_timeline(merge, &clocks, seen_ns, windowed);
 	merge->profile->run.gc_ns += merge->gc_ns;
 	merge->profile->run.unseen_ns += unseen_ns;
 	merge->profile->run.overhead_ns += overhead_ns;

@@ -216,7 +216,10 @@ static uint32_t *find_sites(const struct profile *profile, const uint8_t *standi
 	for (uint32_t i = ROOT + 1; i < profile->stacks.count; i++) {
 		uint32_t parent = profile->stacks.items[i].parent;
 		enum standing standing = standings[stack_frame(profile, i)->centre];
-		bool has_caller = stack_has_caller(profile, i);
+		/* The routine that starts every std::thread says less than the frame below it. */
+		bool under_trampoline = stack_centre(profile, parent)->starts_thread &&
+					standings[stack_frame(profile, parent)->centre] == STANDARD;
+		bool has_caller = stack_has_caller(profile, i) && !under_trampoline;
 		bool under_wrapper = sites[parent] != parent;
 
 		sites[i] = has_caller && (standing >= STANDARD || (standing == ON_TRIAL && under_wrapper))

@@ -7,9 +7,9 @@ from harness import build, record
 from text_tables import number, row, rows
 
 
-def outside_main(*arguments, flags=()):
+def outside_main(*arguments, flags=(), exact=True):
     plugin = build("outside_main.c", "-DPLUGIN", "-shared", "-fPIC", name="plugin.so")
-    return record(build("outside_main.c", *flags), plugin, *arguments, exact=True)
+    return record(build("outside_main.c", *flags), plugin, *arguments, exact=exact)
 
 
 def stack_of(folded, cost):
@@ -39,8 +39,9 @@ def test_main_has_its_name_in_a_stripped_program():
 
 
 def test_ticks_in_the_allocator_stay_under_their_caller():
-    time = outside_main("churn").folded("time", "--all")
-    assert time.own("GC") == time.inherited("churn", "GC") > 0.8 * time.total
+    time = outside_main("churn", exact=False).folded("time", "--all")
+    in_allocator = time.inherited("churn", re.compile("^(malloc|free|_int_.*)$"))
+    assert time.inherited("churn", "GC") == in_allocator > 0.1 * time.total
 
 
 def sites(profile, *arguments):
@@ -72,3 +73,9 @@ def test_new_is_known_where_it_is_linked_in():
     kinds = rows(profile.report("--by=kind", "--metric=bytes", "--focus=fills_containers"), "KIND")
     assert number(row(kinds, "new")[0]) == 2500 * 4 + 10 * 40
     assert not [name for name in profile.folded("bytes").names if name.startswith("operator new")]
+
+
+def test_folding_stops_at_the_start_of_a_thread():
+    (name,) = [name for name, size in sites(record(build("wrapped.cc", "-g0"), exact=True)).items()
+               if size == pytest.approx(77777, abs=50)]
+    assert "_M_run" in name

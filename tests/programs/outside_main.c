@@ -33,7 +33,7 @@ static __attribute__((noinline)) void churn(void)
 {
 	while (clock() < CLOCKS_PER_SEC / 2)
 		for (int i = 0; i < 1000; i++)
-			free(kept = calloc(1, 100000));
+			free(kept = malloc(100000));
 }
 
 int main(int argc, char **argv)

@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <map>
+#include <thread>
 #include <vector>
 
 #define APART extern "C" __attribute__((noipa))
@@ -82,5 +83,6 @@ int main()
 	large_user();
 	copies("eleven long");
 	fills_containers();
+	std::thread([] { kept = new char[77777]; }).join();
 	return 0;
 }

@@ -48,10 +48,11 @@ static const struct {
 	const char *text;
 	bool holds;
 } conditions[] = {
-	{ "bytes>+10%", true },	      { " Bytes > + 19.9 % ", true },	  { "bytes>+20%", false },
-	{ "bytes>=+200", true },      { "bytes>+0.2kB", false },	  { "bytes>1k", true },
-	{ "bytes<-1%", false },	      { "gone:bytes<-99%", true },	  { "added:bytes>+500%", true },
-	{ "steady:time>+5%", false }, { "ns::f<int>:time>+250ms", true }, { "time>1s", false },
+	{ "bytes>+10%", true },	      { " Bytes > + 19.9 % ", true }, { "bytes>+20%", false },
+	{ "bytes>=+200", true },      { "bytes>+0.2kB", false },      { "bytes>1k", true },
+	{ "bytes<-1%", false },	      { "gone:bytes<-99%", true },    { "added:bytes>+500%", true },
+	{ "steady:time>+5%", false }, { "time>+65%", true },	      { "ns::f<int>:time>+250ms", true },
+	{ "time>1s", false },
 };
 
 START_TEST(conditions_hold_for_real_changes_alone)

@@ -162,8 +162,42 @@ START_TEST(ranks_show_their_least_mean_and_greatest)
 }
 END_TEST
 
+START_TEST(the_command_keeps_empty_arguments)
+{
+	struct forge forge = forge_start("", 1);
+
+	forge.header.command = forge_chunk(&forge, RAW_STRING, "app\0a b\0", sizeof("app\0a b\0"));
+	forge_finish(&forge, "a");
+	ck_assert_str_eq(forge_load("a", plain)->run.processes.items[0].command, "app 'a b' ''");
+}
+END_TEST
+
+START_TEST(heap_that_was_freed_but_stays_resident_is_slack)
+{
+	struct forge forge = forge_start("app", 1);
+	const struct raw_census full = {
+		.number = 1, .usage.time_ns = 100 * MS, .heap = 500, .heap_usable = 600, .rss = 700
+	};
+	const struct raw_census freed = {
+		.number = 2, .usage.time_ns = 200 * MS, .heap = 10, .heap_usable = 16, .rss = 1000, .file_rss = 50
+	};
+
+	forge_chunk(&forge, RAW_CENSUS, &full, sizeof(full));
+	forge_chunk(&forge, RAW_CENSUS, &freed, sizeof(freed));
+	forge.header.at_start.max_rss = forge.header.latest.max_rss = 9000; /* its parent's */
+	forge_finish(&forge, "a");
+
+	const struct run *run = &forge_load("a", plain)->run;
+
+	ck_assert(run->rss.heap == 10 && run->rss.slack == 590 && run->rss.files == 50 && run->rss.rest == 350);
+	ck_assert_uint_eq(run->max_rss, 1000);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_test(tests, the_command_keeps_empty_arguments);
+	tcase_add_test(tests, heap_that_was_freed_but_stays_resident_is_slack);
 	tcase_add_test(tests, sampled_rows_are_scaled_and_exact_ones_are_not);
 	tcase_add_test(tests, a_large_sample_of_a_tiny_heap_does_not_raise_the_peak);
 	tcase_add_test(tests, the_end_is_the_peak_when_rows_are_newer_than_the_gauge);
