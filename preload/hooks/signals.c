@@ -34,7 +34,7 @@ EXPORT int sigaction(int number, const struct sigaction *action, struct sigactio
 
 static void notice_small_stack(size_t size)
 {
-	if (has_small_stack || size >= (size_t)sysconf(_SC_MINSIGSTKSZ) * 4 + ARCH_PAGE)
+	if (has_small_stack || size >= (size_t)sysconf(_SC_MINSIGSTKSZ) * 3)
 		return;
 	has_small_stack = true;
 	for (int number = 1; number < NSIG; number++)

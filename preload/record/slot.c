@@ -15,6 +15,7 @@ static struct {
 	struct slot *all, *probed;
 	struct slot *first_ending, *last_ending;
 	uint32_t count;
+	bool spare_taken;
 } slots;
 
 static void clear(struct slot *slot)
@@ -25,14 +26,21 @@ static void clear(struct slot *slot)
 	memset(slot, 0, sizeof(*slot));
 	slot->next = next;
 	slot->rows.owner = owner;
-	walker_init(&slot->walker, slot + 1, (char *)slot - WALK_WORK_STACK);
+	walker_init(&slot->walker, (struct walk_lists *)(slot + 1), (char *)slot - WALK_WORK_STACK);
 }
 
-/* One mapping: a guard page, the work stack, the slot, and the walker's lists. */
+/* One piece of memory: a guard page, the work stack, the slot, and the walker's lists. The spare is for a thread
+ * that starts when the address space is full, so that its totals are not lost. */
 static struct slot *new_slot(void)
 {
-	char *memory = sys_map(ARCH_PAGE + WALK_WORK_STACK + sizeof(struct slot) + walker_memory_size());
+	enum { SIZE = (ARCH_PAGE + WALK_WORK_STACK + sizeof(struct slot) + sizeof(struct walk_lists)) / ARCH_PAGE + 1 };
+	static char spare[SIZE][ARCH_PAGE] __attribute__((aligned(ARCH_PAGE)));
+	char *memory = sys_map(sizeof(spare));
 
+	if (!memory && !slots.spare_taken) {
+		slots.spare_taken = true;
+		memory = spare[0];
+	}
 	if (!memory)
 		return NULL;
 	sys(mprotect, memory, ARCH_PAGE, PROT_NONE);

@@ -62,11 +62,14 @@ static bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
 	if (!lock_take(&stack_lock))
 		return false;
 
-	uint64_t frame = is_vtable((const uintptr_t *)word) ? module_frame(modules_find(word), RAW_TAG_CALL, word) : 0;
+	bool steady = modules_are_steady();
+	uint64_t frame =
+		steady && is_vtable((const uintptr_t *)word) ? module_frame(modules_find(word), RAW_TAG_CALL, word) : 0;
 
 	lock_release(&stack_lock);
-	*node = frame ? tree_child(nodes, 0, frame) : 0;
-	return true;
+	if (steady)
+		*node = frame ? tree_child(nodes, 0, frame) : 0;
+	return steady;
 }
 
 uint32_t vtables_read(struct series *nodes, uintptr_t object)

@@ -16,7 +16,7 @@ enum { SLAB = 64 << 10 };
 
 struct lock stack_lock;
 struct module *modules[RAW_MAX_MODULES + 1];
-uint32_t modules_generation;
+uint32_t modules_generation, modules_unloading;
 
 static struct {
 	uint32_t count;
@@ -236,10 +236,19 @@ struct module *modules_find(uintptr_t address)
 	return add(&seen.module);
 }
 
+static bool is_still_loaded(const struct module *module)
+{
+	struct dl_find_object found;
+
+	if (modules_are_steady())
+		return look_at(module->start) && is_as_seen(module);
+	return _dl_find_object((void *)module->start, &found) == 0 && found.dlfo_link_map == module->map;
+}
+
 void modules_notice_unloads(void)
 {
 	for (uint32_t number = 1; number <= table.count; number++)
-		if (modules[number]->map && !(look_at(modules[number]->start) && is_as_seen(modules[number])))
+		if (modules[number]->map && !is_still_loaded(modules[number]))
 			drop(modules[number]);
 }
 
@@ -309,6 +318,7 @@ void modules_start(uintptr_t allocator, const char *directory)
 void modules_after_fork(void)
 {
 	stack_lock = (struct lock){ 0 };
+	modules_unloading = 0;
 	for (uint32_t number = 1; number <= table.count; number++)
 		modules[number]->published = false;
 }

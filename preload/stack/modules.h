@@ -29,6 +29,15 @@ extern HIDDEN struct module *modules[RAW_MAX_MODULES + 1];
 /* Goes up whenever an address may have changed its meaning. */
 extern HIDDEN uint32_t modules_generation;
 
+/* Calls to dlclose() under way. The loader unmaps an object before it forgets it, so while this or the loader says
+ * that one is going, only a module that is on the current stack may be looked at. */
+extern HIDDEN uint32_t modules_unloading;
+
+static inline bool modules_are_steady(void)
+{
+	return !LOAD(modules_unloading) && LOAD(_r_debug.r_state) == RT_CONSISTENT;
+}
+
 /* Context: ordinary. `allocator` is any address in the allocator's code. */
 void modules_start(uintptr_t allocator, const char *directory);
 

@@ -78,13 +78,23 @@ struct rule rules_learn(uintptr_t pc)
 		rule = unwinder_ready() ? unwinder_learn(module, pc) : (struct rule){ 0 };
 		rule.module = modules_is_own(pc) ? RULE_OWN : (uint16_t)module->record.number;
 	}
+	if (rule.kind == RULE_GUESS && module->record.flags & RAW_LOADER) /* the process's entry has no unwind table */
+		rule.kind = RULE_END;
 	if (rule.kind != RULE_UNKNOWN && make_room())
 		store(rule_table, pc, rule);
 	return rule;
 }
 
-void rules_notice_unloads(void)
+void rules_begin_unload(void)
 {
+	ADD(modules_unloading, 1);
+	if (lock_take(&stack_lock)) /* waits for whoever is reading a module now */
+		lock_release(&stack_lock);
+}
+
+void rules_end_unload(void)
+{
+	ADD(modules_unloading, -1);
 	if (!lock_take(&stack_lock))
 		return;
 	modules_notice_unloads();

@@ -43,6 +43,9 @@ static inline struct rule rules_find(uintptr_t pc)
 
 bool rules_start(void);
 struct rule rules_learn(uintptr_t pc);
-void rules_notice_unloads(void); /* takes the lock itself */
+
+/* Around dlclose(). These take the lock themselves. */
+void rules_begin_unload(void);
+void rules_end_unload(void);
 
 #endif

@@ -26,21 +26,15 @@ struct walk {
 	struct registers origin;
 };
 
-size_t walker_memory_size(void)
+void walker_init(struct walker *walker, struct walk_lists *lists, char *work_stack)
 {
-	return 2 * ((WALK_DEPTH + 1) * sizeof(struct walk_frame) + WALK_CHECKS * sizeof(struct walk_check)) +
-	       WALK_REGIONS * sizeof(struct walk_region) + WALK_DEPTH * sizeof(uint16_t);
-}
-
-void walker_init(struct walker *walker, void *memory, char *work_stack)
-{
-	*walker = (struct walker){ .kept = memory };
+	*walker = (struct walker){ .kept = lists->kept,
+				   .fresh = lists->fresh,
+				   .checks = lists->checks,
+				   .fresh_checks = lists->fresh_checks,
+				   .regions = lists->regions,
+				   .fresh_ends = lists->fresh_ends };
 	walker->work_stack = work_stack;
-	walker->fresh = walker->kept + WALK_DEPTH + 1;
-	walker->checks = (void *)(walker->fresh + WALK_DEPTH + 1);
-	walker->fresh_checks = walker->checks + WALK_CHECKS;
-	walker->regions = (void *)(walker->fresh_checks + WALK_CHECKS);
-	walker->fresh_ends = (void *)(walker->regions + WALK_REGIONS);
 }
 
 void walker_set_base(struct walker *walker, uint32_t base)

@@ -37,6 +37,14 @@ struct walk_region {
 	uint64_t frame;
 };
 
+/* Only as much of this is touched as the stacks are deep. */
+struct walk_lists {
+	struct walk_frame kept[WALK_DEPTH + 1], fresh[WALK_DEPTH + 1];
+	struct walk_check checks[WALK_CHECKS], fresh_checks[WALK_CHECKS];
+	struct walk_region regions[WALK_REGIONS];
+	uint16_t fresh_ends[WALK_DEPTH];
+};
+
 struct walker {
 	struct series nodes;
 	uint32_t base; /* the node that this thread's stacks hang under */
@@ -58,8 +66,7 @@ struct walker {
 	struct walk_region *regions;
 };
 
-size_t walker_memory_size(void);
-void walker_init(struct walker *walker, void *memory, char *work_stack);
+void walker_init(struct walker *walker, struct walk_lists *lists, char *work_stack);
 
 void walker_set_base(struct walker *walker, uint32_t base);
 
