@@ -16,7 +16,7 @@ class CalleeBox {
 		this.node = node;
 		this.parent = parent;
 		this.centre = costs.tree.centre[node];
-		this.amount = node ? amountAt(costs.total, node) : costs.metric.total;
+		this.amount = amountAt(costs.total, node);
 		/** @type {number | null} */
 		this.own = costs.own.after[node];
 		/** @type {Box[] | null} */
@@ -45,7 +45,7 @@ class CallerBox {
 		this.costs = costs;
 		this.centre = centre;
 		this.parent = parent;
-		this.amount = parent ? { after: 0, before: 0, noise: 0 } : costs.metric.total;
+		this.amount = parent ? { after: 0, before: 0, noise: 0 } : amountAt(costs.total, 0);
 		/** @type {number | null} */
 		this.own = null;
 		/** @type {Box[] | null} */

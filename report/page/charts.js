@@ -64,7 +64,7 @@ class TimeAxis {
 					drawGrid: false,
 					axisLabelFormatter: (time) => (seconds ? `${Number(time) / 1e9} s` : `${Number(time) / 1e6} ms`),
 				},
-				y: { axisLabelWidth: AXIS_PX - 6, axisLabelFormatter: (value) => formatValue(Number(value), unit) },
+				y: { axisLabelWidth: AXIS_PX - 6, axisLabelFormatter: (value) => (value ? formatValue(Number(value), unit) : "") },
 			},
 		};
 	}

@@ -124,14 +124,11 @@ class FlameGraph {
 		context.globalAlpha = dimmed ? 0.22 : 1;
 		context.fillStyle = box.costs.compared ? palette.change(box.amount) : palette.centre(box.centre);
 		context.fillRect(x, y, width > 3 ? width - 1 : width * 0.75, ROW_PX - 1);
-		if (width < 7 * padding) return;
+		if (width < 9 * padding) return;
 		context.globalAlpha = dimmed ? 0.5 : 1;
 		context.fillStyle = dimmed ? palette.theme.text : palette.theme.boxText;
-		const [name, module] = [palette.centres.name[box.centre], palette.centres.module[box.centre]];
-		const room = width - 2 * padding;
-		// Of an unnamed function, the address says more than the module, which the colour gives.
-		const dropModule = name.startsWith(`${module}+0x`) && context.measureText(name).width > room;
-		const label = fitText(context, dropModule ? name.slice(module.length) : name, room);
+		const { name, module } = palette.centres;
+		const label = fitName(context, name[box.centre], module[box.centre], width - 2 * padding);
 		context.fillText(label, x + padding, y + ROW_PX / 2);
 	}
 
@@ -180,6 +177,22 @@ function describeBox({ costs, centre, amount, own }) {
 		lines.push(`Was ${formatValue(amount.before, unit)}: ${formatChange(amount, unit)}${noise}`);
 	}
 	return lines;
+}
+
+/**
+ * Neighbours often share their scopes, or the module of an unnamed function, so those are the first to go.
+ * @param {CanvasRenderingContext2D} context
+ * @param {string} name
+ * @param {string} module
+ * @param {number} room
+ * @returns {string}
+ */
+function fitName(context, name, module, room) {
+	const fitted = fitText(context, name, room);
+	if (fitted === name) return name;
+	if (name.startsWith(`${module}+0x`)) return fitText(context, name.slice(module.length), room);
+	const scope = /^\w+::/.exec(name);
+	return scope ? fitName(context, name.slice(scope[0].length), module, room) : fitted;
 }
 
 /**

@@ -69,7 +69,7 @@ function tableColumns(costs) {
 		costColumn("Total", costs, costs.centreTotal),
 		textColumn("Function", name),
 		textColumn("Module", module),
-		textColumn("Source", source),
+		...(source.some(Boolean) ? [textColumn("Source", source)] : []),
 	];
 }
 

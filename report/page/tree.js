@@ -65,6 +65,7 @@ class Costs {
 			before[parent] += before[node];
 			noise[parent] = Math.sqrt(noise[parent] ** 2 + noise[node] ** 2);
 		}
+		noise[0] = metric.total.noise;
 	}
 
 	/**
