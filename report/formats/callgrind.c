@@ -73,19 +73,17 @@ static void write_name(FILE *out, const char *key, struct interner *names, const
 	fprintf(out, "%s=(%" PRIu32 ")%s%s\n", key, id + 1, id == known ? " " : "", id == known ? name : "");
 }
 
-/* callgrind_annotate tells functions apart by file and name alone, so the module stands in for a missing file. */
-static const char *file_of(const struct profile *profile, const struct centre *centre)
-{
-	return centre->file ? centre->file : centre_module(profile, centre)->name;
-}
-
+/* callgrind_annotate tells functions apart by file and name alone, so the module stands in for a missing file. The
+ * brackets keep it from listing the binary as source. */
 static void write_function(struct writer *writer, const struct centre *centre, bool called)
 {
 	const struct module *module = centre_module(writer->profile, centre);
+	char *no_file = xasprintf("[%s]", module->name);
 
 	write_name(writer->out, called ? "cob" : "ob", &writer->objects, *module->path ? module->path : module->name);
-	write_name(writer->out, called ? "cfi" : "fl", &writer->files, file_of(writer->profile, centre));
+	write_name(writer->out, called ? "cfi" : "fl", &writer->files, centre->file ? centre->file : no_file);
 	write_name(writer->out, called ? "cfn" : "fn", &writer->functions, centre->name);
+	free(no_file);
 }
 
 static void write_costs(const struct writer *writer, const uint64_t *cost)
@@ -98,14 +96,15 @@ static void write_costs(const struct writer *writer, const uint64_t *cost)
 static void write_line(struct writer *writer, const struct cost_line *line)
 {
 	const struct centre *centres = writer->profile->centres.items;
-	const struct frame *frame = &writer->profile->frames.items[line->frame];
+	uint32_t number = export_line(writer->profile, &writer->profile->frames.items[line->frame]);
 
-	/* Samples cannot count calls, but viewers take a count of 0 for no call at all. */
+	/* Viewers show a call only on a line that has a cost, if only 0, and only if its count is not 0. */
 	if (line->callee != NONE) {
+		fprintf(writer->out, "%" PRIu32 " 0\n", number);
 		write_function(writer, &centres[line->callee], true);
 		fprintf(writer->out, "calls=1 %" PRIu32 "\n", centres[line->callee].line);
 	}
-	fprintf(writer->out, "%" PRIu32, export_line(writer->profile, frame));
+	fprintf(writer->out, "%" PRIu32, number);
 	write_costs(writer, line->cost);
 }
 

@@ -6,7 +6,10 @@
 #include "model/history.h"
 #include "model/tree.h"
 
-enum { DETAILED_SNAPSHOTS = 10 };
+enum {
+	DETAILED_SNAPSHOTS = 10,
+	MOST_CALLERS = 90, /* ms_print complains of its own recursion at 100 */
+};
 
 static const double usual_threshold = 0.01;
 
@@ -43,7 +46,9 @@ static void write_place(const struct writer *writer, const struct tree_node *nod
 /* The callers that are too small to show get one line after the others. */
 static bool has_rest(const struct tree *tree, enum metric metric, uint32_t node)
 {
-	return tree->own[metric][node] && (node == ROOT || tree->nodes[node].end > node + 1);
+	bool has_callers = tree->nodes[node].depth < MOST_CALLERS && tree->nodes[node].end > node + 1;
+
+	return tree->own[metric][node] && (node == ROOT || has_callers);
 }
 
 static void write_node(const struct writer *writer, const struct tree *tree, uint32_t node)
@@ -52,7 +57,7 @@ static void write_node(const struct writer *writer, const struct tree *tree, uin
 	uint32_t children = has_rest(tree, metric, node);
 
 	tree_each_child(child, tree, node)
-		children++;
+		children += tree->nodes[child].depth <= MOST_CALLERS;
 	fprintf(writer->out, "%*sn%" PRIu32 ": %" PRIu64 " ", (int)tree->nodes[node].depth, "", children,
 		tree->total[metric][node]);
 	if (node != ROOT)
@@ -75,7 +80,8 @@ static void write_tree(const struct writer *writer, size_t moment)
 	struct tree *tree = tree_build(writer->profile, &options);
 
 	for (uint32_t node = ROOT; node < tree->count; node++) {
-		write_node(writer, tree, node);
+		if (tree->nodes[node].depth <= MOST_CALLERS)
+			write_node(writer, tree, node);
 		for (uint32_t done = node; done != NONE && tree->nodes[done].end == node + 1;
 		     done = tree->nodes[done].parent)
 			if (has_rest(tree, metric, done))

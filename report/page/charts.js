@@ -188,15 +188,16 @@ class CounterChart {
 	/**
 	 * @param {TimeAxis} axis
 	 * @param {Counter} counter
+	 * @param {number} steps the most that a rate is drawn in
 	 */
-	constructor(axis, counter) {
+	constructor(axis, counter, steps) {
 		const { times, peakMoment } = axis.history;
 		// The peak may lie between two censuses, and then has no counters of its own.
 		const rows = times.map((time, i) => [time, counter.values[i]]).filter((_, i) => i !== peakMoment || !times[i + 1]);
 		this.axis = axis;
 		this.counter = counter;
 		this.title = counter.cumulative ? `${counter.name} per second` : counter.name;
-		this.rows = counter.cumulative ? rates(rows) : rows;
+		this.rows = counter.cumulative ? rates(rows, steps) : rows;
 		this.plot = element("div", "plot");
 		/** @type {Graph | null} */
 		this.graph = null;
@@ -221,10 +222,11 @@ class CounterChart {
 /**
  * Rows of a time and the rise per second from then on. Steps are joined where a short one would be mostly noise.
  * @param {number[][]} levels rows of a time and a value
+ * @param {number} steps
  */
-function rates(levels) {
+function rates(levels, steps) {
 	const [end] = levels[levels.length - 1];
-	const shortest = Math.max(1, (end - levels[0][0]) / Math.min(2 * levels.length, 200));
+	const shortest = Math.max(1, (end - levels[0][0]) / steps);
 	const rows = [];
 	let [start, rate] = [levels[0], 0];
 	for (const [time, value] of levels) {

@@ -86,7 +86,7 @@ class StackViews {
  * @param {PageData} data
  * @param {Palette} palette
  */
-function showHistory({ history, timeline }, palette) {
+function showHistory({ run, history, timeline }, palette) {
 	const axis = new TimeAxis(history);
 	const canChart = Chart !== undefined;
 	const hasHeap = canChart && history.breakdowns.some(({ bands }) => bands.length);
@@ -96,7 +96,9 @@ function showHistory({ history, timeline }, palette) {
 	byId("threads").hidden = !timeline;
 	if (hasHeap) axis.charts.push(new HeapChart(axis, palette));
 	if (timeline) axis.charts.push(new ThreadStrips(axis, palette, timeline));
-	for (const counter of counters) axis.charts.push(new CounterChart(axis, counter));
+	// Several processes' censuses are moved onto one grid, so only long steps give true rates.
+	const steps = run.processes > 1 ? 25 : Math.min(2 * history.times.length, 200);
+	for (const counter of counters) axis.charts.push(new CounterChart(axis, counter, steps));
 	addEventListener("resize", () => axis.draw());
 	axis.zoom(...axis.whole);
 	return axis;

@@ -51,6 +51,7 @@ function describeRun({ startMs, elapsedNs, ending, processes, threads, tickNs })
 /** @param {PageData} data */
 function showSummary({ run, base, metrics, history }) {
 	if (history.from) METRIC_TITLES.live = "Live, gained";
+	if (run.processes > 1) METRIC_TITLES.peak = "Sum of peaks";
 	document.title = `${run.program}: profile`;
 	byId("program").textContent = run.program;
 	byId("command").textContent = byId("command").title = run.command;

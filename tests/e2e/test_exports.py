@@ -116,10 +116,15 @@ def test_callgrind_counts_a_recursion_once():
     assert costs["main"] == profile.folded("bytes").inherited("main")
 
 
-def test_callgrind_puts_a_cost_on_its_source_line():
-    Path("lines.c").write_text("#include <stdlib.h>\nvoid *volatile p;\nint main(void)\n{\n\tp = malloc(12345);\n}\n")
-    record(build(Path("lines.c").absolute()), exact=True).report("-o", "callgrind.out.1", "--metric=bytes")
-    assert re.search(r"12,345 .*\tp = malloc", run("callgrind_annotate", "callgrind.out.1").stdout)
+def test_callgrind_puts_costs_and_calls_on_their_source_lines():
+    Path("leaf.c").write_text("#include <stdlib.h>\nvoid *leaf(void)\n{\n\treturn malloc(12345);\n}\n")
+    Path("main.c").write_text("void *leaf(void);\nint main(void)\n{\n\treturn !leaf();\n}\n")
+    program = build(Path("main.c").absolute(), Path("leaf.c").absolute(), "-O0")
+    record(program, exact=True).report("-o", "callgrind.out.1", "--metric=bytes")
+    result = run("callgrind_annotate", "callgrind.out.1")
+    assert result.stderr == ""
+    assert re.search(r"12,345 .*\treturn malloc", result.stdout)
+    assert re.search(r"\treturn !leaf\(\);\n12,345 .*=> .*leaf.c:leaf", result.stdout)
 
 
 def test_ms_print_shows_a_peak_between_censuses():
@@ -135,6 +140,13 @@ def test_massif_obeys_filters_and_the_threshold():
     assert massif_peak(profile, "--focus=worker 2") == (150_000, {"worker 2": 150_000})
     heap, sites = massif_peak(profile, "--threshold=50%")
     assert sites == {"spike": BYTES["spike"], "": heap - BYTES["spike"]}
+
+
+def test_massif_cuts_a_deep_stack_where_ms_print_can_read_it():
+    Path("deep.c").write_text("#include <stdlib.h>\nvoid *deep(int n) { return n ? deep(n - 1) : malloc(70000); }\n"
+                              "int main(void) { return !deep(500); }\n")
+    profile = record(build(Path("deep.c").absolute(), "-O0"), exact=True)
+    assert massif_peak(profile, "--focus=deep", "--wrappers=keep") == (70_000, {"deep": 70_000})
 
 
 @pytest.mark.parametrize("name, start", [
