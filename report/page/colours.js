@@ -1,7 +1,7 @@
 // Colours for canvases. page.css sets their lightness, so that they follow the theme.
 "use strict";
 
-const MODULE_HUES = [28, 205, 140, 268, 52, 178, 345, 92, 232];
+const MODULE_HUES = [28, 208, 162, 268, 52, 188, 345, 92, 232];
 const BAND_COLOURS = [
 	"#4f8fdd", "#f0994a", "#4db583", "#e2647c", "#9c7bdb", "#dfc046",
 	"#45b8c9", "#94bd4f", "#d880c5", "#b5764f", "#6b6fd0", "#2f8f85",
@@ -19,13 +19,26 @@ function readTheme() {
 	};
 }
 
+/**
+ * The modules with most nodes come first, and so get the hues that are furthest apart.
+ * @param {Centres} centres
+ * @param {number[]} nodes the centre of each
+ */
+function rankModules({ module }, nodes) {
+	const byCentre = new Uint32Array(module.length);
+	for (const centre of nodes) byCentre[centre]++;
+	/** @type {Map<string, number>} */
+	const counts = new Map();
+	module.forEach((name, centre) => counts.set(name, (counts.get(name) ?? 0) + byCentre[centre]));
+	return new Map([...counts].sort((a, b) => b[1] - a[1]).map(([name], rank) => [name, rank]));
+}
+
 class Palette {
 	/** @param {PageData} data */
 	constructor({ centres, tree }) {
 		this.centres = centres;
 		this.rootModule = centres.module[tree.centre[0]];
-		/** @type {Map<string, number>} Modules get their hues in the order in which they are first drawn. */
-		this.moduleHues = new Map();
+		this.moduleRanks = rankModules(centres, tree.centre);
 		this.theme = readTheme();
 	}
 
@@ -35,8 +48,7 @@ class Palette {
 	 */
 	module(module, shade = 0) {
 		if (module === this.rootModule) return this.theme.neutral;
-		const hue = this.moduleHues.get(module) ?? MODULE_HUES[this.moduleHues.size % MODULE_HUES.length];
-		this.moduleHues.set(module, hue);
+		const hue = MODULE_HUES[(this.moduleRanks.get(module) ?? 0) % MODULE_HUES.length];
 		return `hsl(${hue + 1.5 * shade} ${this.theme.saturation}% ${this.theme.lightness + shade}%)`;
 	}
 

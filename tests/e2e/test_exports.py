@@ -121,7 +121,7 @@ def test_callgrind_puts_costs_and_calls_on_their_source_lines():
     Path("main.c").write_text("void *leaf(void);\nint main(void)\n{\n\treturn !leaf();\n}\n")
     program = build(Path("main.c").absolute(), Path("leaf.c").absolute(), "-O0")
     record(program, exact=True).report("-o", "callgrind.out.1", "--metric=bytes")
-    result = run("callgrind_annotate", "callgrind.out.1")
+    result = run("callgrind_annotate", "callgrind.out.1", "main.c")
     assert result.stderr == ""
     assert re.search(r"12,345 .*\treturn malloc", result.stdout)
     assert re.search(r"\treturn !leaf\(\);\n12,345 .*=> .*leaf.c:leaf", result.stdout)
