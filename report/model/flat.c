@@ -116,8 +116,10 @@ static void fill_metric(struct builder *builder, enum metric metric, double *scr
 		return;
 	sums = sum_column(builder, metric, true, scratch);
 	for (size_t i = 0; i < builder->flat->rows.count; i++) {
-		rows[i].own_error[metric] = error_bound(builder->profile, metric, sums[i].own);
-		rows[i].inherited_error[metric] = error_bound(builder->profile, metric, sums[i].inherited);
+		rows[i].own_error[metric] =
+			rows[i].own[metric] ? error_bound(builder->profile, metric, sums[i].own) : 0;
+		rows[i].inherited_error[metric] =
+			rows[i].inherited[metric] ? error_bound(builder->profile, metric, sums[i].inherited) : 0;
 		rows[i].own_variance[metric] = (float)sums[i].own;
 		rows[i].inherited_variance[metric] = (float)sums[i].inherited;
 	}
@@ -160,6 +162,8 @@ struct flat *flat_build(const struct profile *profile, enum flat_key key)
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		if (profile_has(profile, metric))
 			fill_metric(&builder, metric, scratch);
+	/* OVERHEAD_of hangs under MAIN, but is in no total. */
+	flat->rows.items[builder.rows[ROOT]].inherited[METRIC_TIME] = profile->total[METRIC_TIME];
 	vec_each(row, &flat->rows)
 		if (is_shown(profile, row))
 			flat->rows.items[kept++] = *row;

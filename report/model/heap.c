@@ -179,6 +179,8 @@ static struct known charge(struct heap *heap, enum metric metric, struct known k
 			samples_add_variance(loader, tally->sample, metric,
 					     variance_of(heap, tally, metric) * fmin(scale, 1) * scale);
 	}
+	if (metric < METRIC_CHOICES)
+		loader->profile->run_sampled[metric] += (double)given;
 	if (wanted > given)
 		samples_add(loader, samples_built_in(loader, CENTRE_MAIN, RAW_HEAP), metric, (wanted - given) * sign);
 	return (struct known){ .total = exact + wanted, .scale = scale };

@@ -16,12 +16,14 @@ enum role { ROLE_NONE, ROLE_ALLOCATOR, ROLE_NEW, ROLE_NEW_ARRAY, ROLE_DLOPEN, RO
 struct centre_facts {
 	uint8_t filters; /* a bit for each of the first three that matches it or its module */
 	uint8_t role;
-	uint32_t frame; /* for when no place in it is known; NONE until needed */
+	uint32_t allocating_calls; /* how many of its own instructions call the allocator */
+	uint32_t frame;		   /* for when no place in it is known; NONE until needed */
 };
 
 /* An address: its function's frame, and then those inlined there. */
 struct place {
 	uint32_t first, count; /* in loader.place_frames */
+	bool allocates;
 };
 
 struct allocated {
@@ -64,6 +66,7 @@ struct loader {
 struct cursor {
 	uint32_t stack;
 	uint32_t outside; /* the stack before the allocator's frames at the leaf end, or NONE if there are none */
+	uint32_t place;	  /* the last one outside the allocator, or NONE */
 	uint32_t started; /* main, or a thread's routine, whose frame is yet to come; or NONE */
 	uint8_t mode;	  /* 0 until the node has been followed */
 	uint8_t filters;
@@ -142,6 +145,9 @@ int64_t *censuses_live(const struct recording *recording, size_t taken); /* by r
 
 /* Whether rows must be scaled to the live totals. If none is sampled, they are the better source. */
 bool censuses_total_binds(const struct merge *merge, enum raw_measure measure);
+
+/* wrappers.c */
+void wrappers_observe(struct loader *loader, const struct cursor *end, const struct raw_row *row);
 
 /* spread.c */
 void spread_start(struct loader *loader);

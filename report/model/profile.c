@@ -36,7 +36,14 @@ double scaled_variance(const struct profile *profile, enum metric metric, double
 	double of_all = profile->run_variance[metric], rest = of_all > 0 ? 1 - variance / of_all : 0;
 
 	/* Samples keep their variances as floats, whose sum is not quite `of_all`. */
-	return rest > 1e-4 ? variance * rest : 0;
+	if (rest < 1e-4)
+		return 0;
+
+	/* While allocation is sampled, any stack may have had up to a sample's worth that was never seen. */
+	double unseen =
+		profile->run_sampled[metric] > 0 ? of_all / profile->run_sampled[metric] / sigmas_for_95_percent : 0;
+
+	return fmax(variance, unseen * unseen) * rest;
 }
 
 uint64_t error_bound(const struct profile *profile, enum metric metric, double variance)

@@ -129,6 +129,7 @@ struct profile {
 	struct interner strings;
 	float *variance[METRIC_CHOICES]; /* by sample; NULL for an exact metric */
 	double run_variance[METRIC_CHOICES];
+	double run_sampled[METRIC_CHOICES]; /* how much of the heap's metrics comes from samples */
 	struct history *history;
 	VEC(struct holding) holdings;
 	uint32_t recorded; /* METRIC_BITs of the columns that have been allocated */

@@ -100,11 +100,8 @@ static uint32_t sample_of_row(struct merge *merge, const struct raw_row *row)
 	key->kind = kind_of(key, &end);
 	if (key->measure == RAW_TIME && end.in_allocator)
 		vec_push(&merge->allocator_rows, row - merge->recording.rows.items);
-	if (key->measure == RAW_HEAP) {
-		vec_extend(&loader->allocated, merge->profile->stacks.count);
-		loader->allocated.items[end.stack].sizes |= 1ULL << (key->size_class % 64);
-		loader->allocated.items[end.stack].count += (double)row->count;
-	}
+	if (key->measure == RAW_HEAP)
+		wrappers_observe(loader, &end, row);
 	if (!filters_keep_stack(loader, end.filters) || (thread == NONE && merge->profile->query.threads.count))
 		return NONE;
 	return find_sample(loader, (struct sample){ .stack = end.stack,

@@ -118,6 +118,7 @@ static void push_call(struct merge *merge, struct cursor *cursor, uint64_t word)
 
 	cursor->in_allocator |= enters;
 	if (!enters) {
+		cursor->place = index;
 		cursor->outside = NONE;
 	} else if (cursor->outside == NONE) {
 		cursor->outside = cursor->stack;
@@ -187,7 +188,9 @@ static struct cursor root_cursor(const struct loader *loader)
 {
 	uint8_t filters = loader->facts.items[ROOT].filters;
 
-	return (struct cursor){ ROOT, NONE, NONE, MODE_PLAIN, filters, ROLE_NONE, false };
+	return (struct cursor){
+		.stack = ROOT, .outside = NONE, .place = NONE, .started = NONE, .mode = MODE_PLAIN, .filters = filters
+	};
 }
 
 static struct cursor follow(struct merge *merge, uint32_t node)

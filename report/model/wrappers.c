@@ -2,7 +2,8 @@
  *
  * Note [What is a wrapper]
  * The standard libraries' are known by name. Any other function is one if its callers choose what it allocates: it
- * has several, they get different sizes, and nothing below it allocates but other wrappers. A name such as `*malloc`
+ * has several, they get different sizes, it allocates in a place or two, and only wrappers allocate below it.
+ * A name such as `*malloc`
  * lowers the bar, and standing above another wrapper raises it, or every string constructor would be one.
  * Wrappers come in chains whose inner links have one caller each. Such a link is passed on trial, and is folded where
  * a proven wrapper turns up above it. The evidence ignores the filters, so that they do not change the answer. */
@@ -17,6 +18,7 @@ enum {
 	CALLERS_IF_NAMED = 2,
 	CALLERS = 3,
 	MANY_CALLERS = 8,
+	MOST_CALLS = 2, /* of the allocator: malloc or realloc, or a first and a second try */
 	SIZES_FOR_TRIAL = 3,
 	MOST_LINKS = 3, /* on trial, one above another */
 };
@@ -111,6 +113,23 @@ static enum hint hint_of(const struct centre *centre)
 	return strcasestr(name, "alloc") || strcasestr(name, "strdup") ? HINT_ALLOC : HINT_NONE;
 }
 
+void wrappers_observe(struct loader *loader, const struct cursor *end, const struct raw_row *row)
+{
+	vec_extend(&loader->allocated, loader->profile->stacks.count);
+	loader->allocated.items[end->stack].sizes |= 1ULL << (row->key.size_class % 64);
+	loader->allocated.items[end->stack].count += (double)row->count;
+	if (end->place == NONE)
+		return;
+
+	struct place *place = &loader->places.items[end->place];
+
+	/* An inlined function has an address for each of its callers. */
+	if (!place->allocates && place->count == 1)
+		loader->facts.items[loader->profile->frames.items[loader->place_frames.items[place->first]].centre]
+			.allocating_calls++;
+	place->allocates = true;
+}
+
 static void add_flow(struct flow *sum, struct flow flow)
 {
 	sum->sizes |= flow.sizes;
@@ -166,7 +185,7 @@ static void gather(struct survey *survey)
 	}
 }
 
-static enum standing judge(const struct centre *centre, const struct evidence *evidence)
+static enum standing judge(const struct centre *centre, const struct evidence *evidence, uint32_t calls)
 {
 	const struct flow *flow = &evidence->flow;
 	enum hint hint = hint_of(centre);
@@ -175,6 +194,8 @@ static enum standing judge(const struct centre *centre, const struct evidence *e
 	/* A growing container also has callers with different sizes, but each of them has a range. */
 	bool chosen = kinds >= CALLERS && (many || __builtin_popcountll(evidence->fixed_sizes) > 1);
 
+	if (hint == HINT_NONE && calls > MOST_CALLS)
+		return ORDINARY;
 	if (flow->indirect > (flow->direct + flow->wrapped) * (hint == HINT_NONE ? most_indirect_share : 1))
 		return ORDINARY;
 	if (hint != HINT_NONE && (kinds >= CALLERS_IF_NAMED || (hint == HINT_MALLOC && evidence->callers >= CALLERS)))
@@ -199,7 +220,8 @@ static bool survey_round(struct survey *survey)
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		if (!survey->evidence[i].callers || !profile->centres.items[i].function)
 			continue;
-		survey->standings[i] = judge(&profile->centres.items[i], &survey->evidence[i]);
+		survey->standings[i] = judge(&profile->centres.items[i], &survey->evidence[i],
+					     survey->loader->facts.items[i].allocating_calls);
 		changed |= survey->standings[i] != ORDINARY;
 	}
 	free(survey->evidence);

@@ -29,7 +29,7 @@ START_TEST(sampled_rows_are_scaled_and_exact_ones_are_not)
 
 	ck_assert_uint_eq(profile->total[METRIC_BYTES], 45001);
 	ck_assert_uint_eq(forge_flat_row(profile, "exact").own[METRIC_BYTES], 1000);
-	ck_assert_uint_eq(forge_flat_row(profile, "exact").own_error[METRIC_BYTES], 0);
+	ck_assert_uint_eq(forge_flat_row(profile, "exact").own_error[METRIC_BYTES], 100); /* one sample's worth */
 	ck_assert_uint_eq(forge_flat_row(profile, "one").own[METRIC_BYTES], 11000);
 	/* 1.96 * sqrt(1.1e6 * (1 - 1 / 4)), and the rest is exactly as uncertain. */
 	ck_assert_uint_eq(forge_flat_row(profile, "one").own_error[METRIC_BYTES], 1780);
@@ -88,6 +88,7 @@ START_TEST(time_that_no_tick_saw_goes_to_system)
 	ck_assert_uint_eq(forge_flat_row(profile, "SYSTEM").own[METRIC_TIME], 80 * MS);
 	ck_assert_uint_eq(forge_flat_row(profile, "OVERHEAD_of").own[METRIC_TIME], 20 * MS);
 	ck_assert_uint_eq(profile->total[METRIC_TIME], 480 * MS);
+	ck_assert_uint_eq(forge_flat_row(profile, "MAIN").inherited[METRIC_TIME], 480 * MS);
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
 		phases_ns += profile->run.phases[phase].cpu_ns;
 	ck_assert_uint_eq(phases_ns, 600 * MS);
