@@ -3,8 +3,8 @@
  * Note [What is a wrapper]
  * The standard libraries' are known by name. Any other function is one if its callers choose what it allocates: it
  * has several, they get different sizes, it allocates in a place or two, and only wrappers allocate below it.
- * A name such as `*malloc`
- * lowers the bar, and standing above another wrapper raises it, or every string constructor would be one.
+ * A name such as `*malloc` lowers the bar. Standing above another wrapper raises it, or every string constructor
+ * would be one.
  * Wrappers come in chains whose inner links have one caller each. Such a link is passed on trial, and is folded where
  * a proven wrapper turns up above it. The evidence ignores the filters, so that they do not change the answer. */
 #include <fnmatch.h>
@@ -18,7 +18,8 @@ enum {
 	CALLERS_IF_NAMED = 2,
 	CALLERS = 3,
 	MANY_CALLERS = 8,
-	MOST_CALLS = 2, /* of the allocator: malloc or realloc, or a first and a second try */
+	MOST_CALLS = 2,	      /* of the allocator: malloc or realloc, or a first and a second try */
+	CALLERS_PER_CALL = 4, /* with so many, it may have more */
 	SIZES_FOR_TRIAL = 3,
 	MOST_LINKS = 3, /* on trial, one above another */
 };
@@ -194,7 +195,7 @@ static enum standing judge(const struct centre *centre, const struct evidence *e
 	/* A growing container also has callers with different sizes, but each of them has a range. */
 	bool chosen = kinds >= CALLERS && (many || __builtin_popcountll(evidence->fixed_sizes) > 1);
 
-	if (hint == HINT_NONE && calls > MOST_CALLS)
+	if (hint == HINT_NONE && calls > MOST_CALLS && calls * CALLERS_PER_CALL > evidence->callers)
 		return ORDINARY;
 	if (flow->indirect > (flow->direct + flow->wrapped) * (hint == HINT_NONE ? most_indirect_share : 1))
 		return ORDINARY;
