@@ -118,10 +118,9 @@ def bytes_per_record():
 
     per_block = max((added("blocks", count) - added("blocks", 1)) / count for count in (2000000, 2500000, 3200000))
     stacks = 200000
-    base = added("stacks", stacks)
-    per_node = (added("stacks", stacks, 10) - base) / (10 * stacks)
-    their_blocks = added("blocks", 5 * stacks) - added("blocks", stacks)
-    per_row = (added("stacks", stacks, 0, 4) - base - their_blocks) / (4 * stacks)
+    base = added("temporaries", stacks)
+    per_node = (added("temporaries", stacks, 10) - base) / (10 * stacks)
+    per_row = (added("temporaries", stacks, 0, 4) - base) / (4 * stacks)
     yield "--exact: bytes for a live block, at worst of three heap sizes", f"{per_block:.1f}", "24"
     yield "--exact: bytes for a node", f"{per_node:.1f}", "48"
     yield "--exact: bytes for a row", f"{per_row:.1f}", "96"

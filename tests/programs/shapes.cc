@@ -32,13 +32,20 @@ void keep(size_t size)
 	kept = block;
 }
 
+void drop(size_t size)
+{
+	free(opaque(malloc(size)));
+}
+
+void (*allocate)(size_t) = keep;
+
 [[gnu::noipa]] void allocate_below(long frames)
 {
 	if (frames > 0)
 		allocate_below(frames - 1);
 	else
 		for (long size_class = 0; size_class <= second; size_class++)
-			keep(size_t(16) << size_class);
+			allocate(size_t(16) << size_class);
 	opaque(nullptr);
 }
 
@@ -69,6 +76,18 @@ void repeat(const std::function<void(long)> &action)
 {
 	for (long i = 0; i < count; i++)
 		action(i);
+}
+
+// Each stack has A more frames, and allocates in B more size classes.
+void stacks()
+{
+	repeat([](long number) { Stacks<6>::choose(number); });
+}
+
+void temporaries()
+{
+	allocate = drop;
+	stacks();
 }
 
 void pairs()
@@ -155,8 +174,8 @@ void regions()
 int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)()> shapes = {
-		// A more frames on each stack, and B more size classes
-		{ "stacks", [] { repeat([](long number) { Stacks<6>::choose(number); }); } },
+		{ "stacks", stacks },
+		{ "temporaries", temporaries },
 		{ "blocks", [] { repeat([](long) { keep(24); }); } },
 		{ "pairs", pairs },
 		{ "batches", batches },
