@@ -24,3 +24,8 @@ char *demangle_type(const char *type)
 {
 	return cplus_demangle_v3(type, flags_for(type) | DMGL_TYPES);
 }
+
+bool is_mangled_symbol(const char *symbol)
+{
+	return symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
+}

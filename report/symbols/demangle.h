@@ -8,4 +8,7 @@
 char *demangle_symbol(const char *symbol, bool *is_rust);
 char *demangle_type(const char *type);
 
+/* Whether it starts as a C++ or Rust symbol does. NULL does not. */
+bool is_mangled_symbol(const char *symbol);
+
 #endif

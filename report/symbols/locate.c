@@ -6,6 +6,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <libdeflate.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -13,7 +14,6 @@
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
-#include <zlib.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
 #define NS_PER_SECOND 1000000000ULL
@@ -34,7 +34,7 @@ static bool has_checksum(const struct elf_file *file, uint32_t crc)
 	size_t size = 0;
 	const char *bytes = elf_rawfile(file->elf, &size);
 
-	return bytes && crc32_z(0, (const Bytef *)bytes, size) == crc;
+	return bytes && libdeflate_crc32(0, bytes, size) == crc;
 }
 
 /* Archives keep only whole seconds. */

@@ -7,23 +7,50 @@
 
 enum { USUAL_STUB_BYTES = 16 };
 
+/* Linkers put the relative relocations first and in order. They are most of them, and need no index. */
+static int count_ordered(Elf_Data *data)
+{
+	GElf_Rela entry;
+	int count = 0;
+
+	for (uint64_t last = 0; gelf_getrela(data, count, &entry) && entry.r_offset > last; last = entry.r_offset) {
+		if (GELF_R_TYPE(entry.r_info) != R_X86_64_RELATIVE)
+			break;
+		count++;
+	}
+	return count;
+}
+
+static void index_section(struct slots *slots, Elf_Scn *section)
+{
+	Elf_Data *data = elf_getdata(section, NULL);
+	int first = slots->ordered ? 0 : count_ordered(data);
+	GElf_Rela entry;
+
+	if (first) {
+		slots->ordered = data->d_buf;
+		slots->ordered_count = (size_t)first;
+	}
+	for (int i = first; gelf_getrela(data, i, &entry); i++)
+		if (GELF_R_TYPE(entry.r_info) != R_X86_64_COPY)
+			ranges_add(&slots->others, entry.r_offset, entry.r_offset + 1,
+				   map_pair((uint32_t)elf_ndxscn(section), (uint32_t)i));
+}
+
 static void index_relocations(struct slots *slots)
 {
 	GElf_Shdr header;
-	GElf_Rela entry;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(slots->file->elf, section));) {
-		if (!gelf_getshdr(section, &header) || header.sh_type != SHT_RELA || !(header.sh_flags & SHF_ALLOC))
-			continue;
-		Elf_Data *data = elf_getdata(section, NULL);
-
-		for (int i = 0; gelf_getrela(data, i, &entry); i++)
-			if (GELF_R_TYPE(entry.r_info) != R_X86_64_COPY)
-				ranges_add(&slots->relocations, entry.r_offset, entry.r_offset + 1,
-					   map_pair((uint32_t)elf_ndxscn(section), (uint32_t)i));
-	}
-	ranges_sort(&slots->relocations);
+	for (Elf_Scn *section = NULL; (section = elf_nextscn(slots->file->elf, section));)
+		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
+			index_section(slots, section);
+	ranges_sort(&slots->others);
 	slots->indexed = true;
+}
+
+static int compare_offset(const void *address, const void *entry)
+{
+	return COMPARE(*(const uint64_t *)address, ((const Elf64_Rela *)entry)->r_offset);
 }
 
 static struct slot relocate(Elf *elf, uint64_t place)
@@ -56,9 +83,14 @@ struct slot slots_read(struct slots *slots, uint64_t address)
 	if (!slots->indexed)
 		index_relocations(slots);
 
-	const struct range *relocation = ranges_find(&slots->relocations, address);
+	const Elf64_Rela *relative = slots->ordered ? bsearch(&address, slots->ordered, slots->ordered_count,
+							      sizeof(*relative), compare_offset)
+						    : NULL;
+	const struct range *relocation = ranges_find(&slots->others, address);
 	const uint8_t *bytes = elf_file_bytes_at(slots->file, address, &available);
 
+	if (relative)
+		return (struct slot){ .address = (uint64_t)relative->r_addend };
 	if (relocation)
 		return relocate(slots->file->elf, relocation->value);
 	if (bytes && available >= sizeof(slot.address))
@@ -68,7 +100,7 @@ struct slot slots_read(struct slots *slots, uint64_t address)
 
 void slots_free(struct slots *slots)
 {
-	vec_free(&slots->relocations);
+	vec_free(&slots->others);
 }
 
 /* A stub has `jmp *slot(%rip)` after any endbr64, bnd prefix or move of its index. */

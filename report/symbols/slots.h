@@ -8,8 +8,10 @@
 
 struct slots {
 	const struct elf_file *file;
-	struct ranges relocations; /* read at first need; the value is a section and an index in it */
-	bool indexed;
+	bool indexed; /* the relocations are read at first need */
+	const Elf64_Rela *ordered;
+	size_t ordered_count;
+	struct ranges others; /* the value is a section and an index in it */
 };
 
 struct slot {

@@ -2,6 +2,7 @@
 #include "symbols/binary.h"
 
 #include "base/alloc.h"
+#include "symbols/demangle.h"
 #include "symbols/lines.h"
 #include "symbols/spelling.h"
 
@@ -93,11 +94,6 @@ static bool is_only_a_name(Dwarf_Die *die)
 	       !linkage_name(die);
 }
 
-static bool is_mangled(const char *symbol)
-{
-	return symbol && symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R') && strlen(symbol) > 3;
-}
-
 /* The units that dwz makes state no language. */
 static int language_of(Dwarf_Die *declaration, Dwarf_Die *instance)
 {
@@ -165,7 +161,7 @@ static struct function_record *identify(struct binary *binary, Dwarf_Die *die, c
 	if (language == DW_LANG_Rust && linkage) {
 		description.symbol = linkage;
 		description.generics = strchr(name, '<');
-	} else if (is_mangled(linkage)) {
+	} else if (is_mangled_symbol(linkage)) {
 		description.symbol = linkage;
 	} else if (is_cplusplus(language) && !is_only_a_name(die) && needs_spelling(binary, &declaration, name)) {
 		return spelled_function(binary, &declaration, description);
@@ -221,7 +217,7 @@ static void note_address(struct binary *binary, struct function *function, Dwarf
 
 	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, start);
 
-	if (symbol && is_mangled(symbol->name))
+	if (symbol && is_mangled_symbol(symbol->name))
 		function->mangled = symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol->name),
 						      symbol->name);
 }

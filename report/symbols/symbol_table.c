@@ -1,9 +1,10 @@
 #include "symbols/symbol_table.h"
 
+#include "symbols/demangle.h"
 #include "symbols/shorten.h"
 
+#include <libdeflate.h>
 #include <string.h>
-#include <zlib.h>
 
 enum { VERSION_HIDDEN = 0x8000, ANY_UNIT = NONE };
 
@@ -103,6 +104,11 @@ static bool is_old_version(const struct symbol *symbol)
 	return symbol->old_version || (at && at[1] != '@');
 }
 
+static size_t unversioned_length(const char *name)
+{
+	return (size_t)(strchrnul(name, '@') - name);
+}
+
 static int compare_publicity(const struct symbol *a, const struct symbol *b)
 {
 	return COMPARE(a->local, b->local) ?: COMPARE(is_old_version(a), is_old_version(b))
@@ -113,7 +119,7 @@ static bool is_better_alias(const struct symbol *a, const struct symbol *b)
 {
 	int order = COMPARE(a->sizeless, b->sizeless) ?: compare_publicity(a, b);
 
-	return (order ?: COMPARE(strcspn(a->name, "@"), strcspn(b->name, "@")) ?: strcmp(a->name, b->name)) < 0;
+	return (order ?: COMPARE(unversioned_length(a->name), unversioned_length(b->name)) ?: strcmp(a->name, b->name)) < 0;
 }
 
 const struct symbol *symbol_table_find(struct symbol_table *table, enum symbol_space space, uint64_t address)
@@ -138,7 +144,7 @@ const struct symbol *symbol_table_find(struct symbol_table *table, enum symbol_s
 
 static uint32_t hash_name(const char *name, size_t length)
 {
-	return (uint32_t)crc32_z(0, (const Bytef *)name, length);
+	return libdeflate_crc32(0, name, length);
 }
 
 static void index_names(struct symbol_table *table)
@@ -146,10 +152,10 @@ static void index_names(struct symbol_table *table)
 	map_reserve(&table->by_name, table->spaces[SYMBOL_CODE].count);
 	vec_each(range, &table->spaces[SYMBOL_CODE]) {
 		const struct symbol *symbol = &table->symbols.items[range->value];
-		uint32_t hash = hash_name(symbol->name, strcspn(symbol->name, "@"));
+		uint32_t hash = hash_name(symbol->name, unversioned_length(symbol->name));
 
 		map_intern(&table->by_name, map_pair(hash, symbol->unit), (uint32_t)range->value);
-		if (symbol->unit)
+		if (symbol->unit && !is_mangled_symbol(symbol->name))
 			map_intern(&table->by_name, map_pair(hash, ANY_UNIT), (uint32_t)range->value);
 	}
 }
@@ -162,7 +168,7 @@ static const struct symbol *find_name(struct symbol_table *table, const char *na
 	uint32_t index = map_get(&table->by_name, map_pair(hash_name(name, length), unit));
 	const struct symbol *symbol = index == NONE ? NULL : &table->symbols.items[index];
 
-	if (symbol && strcspn(symbol->name, "@") == length && memcmp(symbol->name, name, length) == 0)
+	if (symbol && unversioned_length(symbol->name) == length && memcmp(symbol->name, name, length) == 0)
 		return symbol;
 	return NULL;
 }
