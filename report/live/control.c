@@ -48,6 +48,14 @@ bool control_parse(const char *text, struct control_request *request, struct err
 	return true;
 }
 
+static uint64_t monotonic_ns(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
 /* The record lock keeps other senders out until the file is closed, and is apart from the process's flock(). */
 static bool post_mark(int fd, struct raw_header *header, const struct delivery *delivery)
 {
@@ -87,14 +95,25 @@ static bool act(int fd, struct raw_header *header, const struct delivery *delive
 	return false;
 }
 
+static void count_running(const struct run_file *file, void *context)
+{
+	((struct delivery *)context)->running += file->running;
+}
+
+/* The first file keeps the switches for processes yet to start, even after its own has ended. */
+static bool is_addressed(const struct run_file *file, const struct control_request *request)
+{
+	return file->running || (file->first && (request->action == CONTROL_START || request->action == CONTROL_STOP));
+}
+
 /* The process changes these words too, so they are changed atomically, through a mapping. */
 static void deliver(const struct run_file *file, void *context)
 {
 	struct delivery *delivery = context;
 
-	if (!file->running)
+	if (!is_addressed(file, delivery->request))
 		return;
-	delivery->running++;
+
 	struct raw_header *header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, file->fd, 0);
 
 	if (header == MAP_FAILED) {
@@ -107,15 +126,14 @@ static void deliver(const struct run_file *file, void *context)
 
 bool control_send(const char *path, const struct control_request *request, struct error *err)
 {
-	struct timespec now;
+	struct delivery delivery = { .request = request, .now_ns = monotonic_ns() };
 
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	struct delivery delivery = { .request = request, .now_ns = now.tv_sec * NS_PER_SECOND + now.tv_nsec };
-
-	if (!run_files_visit(path, deliver, &delivery, err))
+	if (!run_files_visit(path, count_running, &delivery, err))
 		return false;
 	if (!delivery.running)
 		return error_set(err, "%s: the run has ended, so there is nothing to control", path);
+	if (!run_files_visit(path, deliver, &delivery, err))
+		return false;
 	if (delivery.failure)
 		return error_set(err, "%s: %s", path, strerror(delivery.failure));
 	/* A mark is for the whole run, so one process that takes it is enough. */
@@ -146,18 +164,27 @@ static void keep_last_image(const struct run_file *file, void *context)
 	*last = (struct last_image){ dup(file->fd), file->header };
 }
 
+/* The process last noted the time when it last ran, which may be long before the signal came. */
+static bool write_death(const struct last_image *last, int signal_number)
+{
+	const uint32_t ending[] = { RAW_END_SIGNAL, (uint32_t)signal_number };
+	uint64_t elapsed_ns = monotonic_ns() - last->header.start_monotonic_ns;
+
+	return pwrite(last->fd, &elapsed_ns, sizeof(elapsed_ns), offsetof(struct raw_header, latest.time_ns)) > 0 &&
+	       pwrite(last->fd, ending, sizeof(ending), offsetof(struct raw_header, end_kind)) > 0;
+}
+
 bool control_record_signal(const char *path, int signal_number)
 {
 	struct last_image last = { .fd = -1 };
 	struct error err;
-	const uint32_t ending[] = { RAW_END_SIGNAL, (uint32_t)signal_number };
 
 	if (!run_files_visit(path, keep_last_image, &last, &err))
 		return false;
 	bool killed = last.header.end_kind == RAW_END_SIGNAL;
 
 	if (last.header.end_kind == RAW_END_UNKNOWN)
-		killed = pwrite(last.fd, ending, sizeof(ending), offsetof(struct raw_header, end_kind)) > 0;
+		killed = write_death(&last, signal_number);
 	close(last.fd);
 	return killed;
 }

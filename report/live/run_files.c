@@ -41,7 +41,7 @@ static DIR *open_children(const char *path)
 
 bool run_files_visit(const char *path, run_file_visitor *visit, void *context, struct error *err)
 {
-	struct run_file first = { 0 }, child = { 0 };
+	struct run_file first = { .first = true }, child = { 0 };
 	struct error passed_over;
 
 	if (!open_profile(AT_FDCWD, path, &first, err))

@@ -11,7 +11,7 @@ struct error;
 struct run_file {
 	int fd;
 	struct raw_header header; /* a copy */
-	bool running;
+	bool first, running;
 };
 
 typedef void run_file_visitor(const struct run_file *file, void *context);

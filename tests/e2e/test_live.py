@@ -47,6 +47,12 @@ def test_stop_turns_it_off():
     assert seconds_under("early") > 0.05 and seconds_under("late") == 0
 
 
+def test_a_switch_holds_for_programs_that_start_later():
+    script = f'"$0" --control start {FILE}; echo late | "$1"'
+    record("sh", "-c", script, PROF_REPORT, build("takes_orders.c"), paused=True, output=FILE)
+    assert seconds_under("late") > 0.05
+
+
 def test_a_mark_appears_once_even_if_nothing_runs_after_it():
     with server() as order:
         order("early")
@@ -60,7 +66,7 @@ def test_a_mark_appears_once_even_if_nothing_runs_after_it():
 
 def test_a_census_is_taken_on_request():
     def censuses():
-        return Profile(Path(FILE)).report("--format=hp").count("BEGIN_SAMPLE")
+        return int(re.search(r"(\d+) sample", Profile(Path(FILE)).report("--format=stats"))[1])
     with server(no_census=True) as order:
         order("early")
         before = censuses()
