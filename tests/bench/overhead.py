@@ -39,9 +39,10 @@ def long(plan):
 
 
 def counted_instructions(job):
+    """With no timers. Ticks pay for samples, and in a run that callgrind slows they would pay for far more."""
     with scratch() as directory:
-        execute(job.inside("valgrind", "--tool=callgrind", "--trace-children=yes", "--callgrind-out-file=counts"),
-                directory)
+        execute(job.inside("prlimit", "--sigpending=0", "valgrind", "--tool=callgrind", "--trace-children=yes",
+                           "--callgrind-out-file=counts"), directory)
         return int(re.search(r"^summary: (\d+)", (directory / "counts").read_text(), re.M)[1])
 
 

@@ -111,6 +111,7 @@ def formats(plan):
         views += [["--metric=live", f"--by={name}"] for name in [*BREAKDOWNS, "retainer"]]
         views += [["--format=hp", f"--by={name}"] for name in BREAKDOWNS]
         views += [["--all"], ["--recursion=keep"], ["--callers"], ["--focus=main"], ["--subsume=keep"], ["--growth"]]
+        views += [["--lines"], ["--wrappers=keep"], ["--annotate=keep"], ["--summary"]]
         for options in views:
             table.add(" ".join(options), *(reporting(*options, profile) for profile in profiles))
         for options in ["--base"], ["--format=html", "--base"]:
