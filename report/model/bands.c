@@ -41,8 +41,8 @@ static struct bands *fates(const struct profile *profile, enum metric metric)
 	} else {
 		add_fate(bands, "temporary", metric, total[METRIC_TEMPORARY_ALLOCS]);
 		add_fate(bands, "freed later", metric,
-			 less(total[metric], total[METRIC_TEMPORARY_ALLOCS] + total[METRIC_LIVE_BLOCKS]));
-		add_fate(bands, "never freed", metric, total[METRIC_LIVE_BLOCKS]);
+			 less(total[metric], total[METRIC_TEMPORARY_ALLOCS] + profile->never_died_blocks));
+		add_fate(bands, "never freed", metric, profile->never_died_blocks);
 	}
 	return bands;
 }

@@ -181,7 +181,8 @@ static void order_rows(struct comparison *comparison, struct matcher *matcher)
 			judge(comparison, metric, &pair->row.inherited[metric], pair->inherited_variance[metric]);
 		}
 	}
-	qsort_r(matcher->pairs.items, matcher->pairs.count, sizeof(struct pair), compare_pairs, &order);
+	if (matcher->pairs.count)
+		qsort_r(matcher->pairs.items, matcher->pairs.count, sizeof(struct pair), compare_pairs, &order);
 	vec_each(pair, &matcher->pairs) {
 		places[pair->number] = pair->has_cost ? comparison->rows.count : NONE;
 		if (pair->has_cost)

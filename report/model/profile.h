@@ -134,6 +134,7 @@ struct profile {
 	VEC(struct holding) holdings;
 	uint32_t recorded; /* METRIC_BITs of the columns that have been allocated */
 	uint64_t *zeros;   /* the column of every other metric */
+	uint64_t never_died_blocks;
 	bool own_malloc, asked_for_retainers;
 	struct arena arena;
 };

@@ -21,7 +21,7 @@ enum metric {
 	METRIC_CHOICES, /* --metric takes those above; those below are further columns */
 
 	METRIC_TICKS = METRIC_CHOICES,
-	METRIC_LIVE_BLOCKS, /* at the end */
+	METRIC_LIVE_BLOCKS, /* those of METRIC_LIVE; before the end, judged by their stack's mean block size */
 	METRIC_LOST_BLOCKS,
 	METRIC_ENTRIES, /* into a prof_enter() region; a total over a subtree counts the inner entries too */
 	METRIC_WAIT_CALLS,

@@ -205,6 +205,37 @@ static void sum_column(struct profile *profile, enum metric metric)
 	}
 }
 
+/* The history has bytes alone. The mean size is taken within a size class, so the count is seldom far off. */
+static void estimate_live_blocks(struct profile *profile)
+{
+	struct sums {
+		double bytes, count;
+	} *sums = xcalloc(profile->samples.count, sizeof(*sums));
+	uint32_t *firsts = xcalloc(profile->samples.count, sizeof(*firsts));
+	uint64_t *blocks = xcalloc(profile->samples.count, sizeof(*blocks));
+	struct branches classes = { 0 };
+
+	for (uint32_t i = 0; i < profile->samples.count; i++) {
+		firsts[i] = branches_intern(&classes, profile->samples.items[i].stack,
+					    profile->samples.items[i].size_class, i);
+		sums[firsts[i]].bytes += (double)profile->cost[METRIC_BYTES][i];
+		sums[firsts[i]].count += (double)profile->cost[METRIC_ALLOCS][i];
+	}
+	for (size_t i = 0; i < profile->samples.count; i++)
+		if (sums[firsts[i]].bytes > 0)
+			blocks[i] = whole((double)profile->cost[METRIC_LIVE][i] * sums[firsts[i]].count /
+					  sums[firsts[i]].bytes);
+	if (profile_has(profile, METRIC_LIVE_BLOCKS))
+		free(profile->cost[METRIC_LIVE_BLOCKS]);
+	profile->recorded |= METRIC_BIT(METRIC_LIVE_BLOCKS);
+	profile->cost[METRIC_LIVE_BLOCKS] = blocks;
+	profile->total[METRIC_LIVE_BLOCKS] = 0;
+	sum_column(profile, METRIC_LIVE_BLOCKS);
+	branches_free(&classes);
+	free(firsts);
+	free(sums);
+}
+
 void samples_finish(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
@@ -221,4 +252,7 @@ void samples_finish(struct loader *loader)
 			keep_gains(profile, profile->cost[metric]);
 		sum_column(profile, metric);
 	}
+	profile->never_died_blocks = profile->total[METRIC_LIVE_BLOCKS];
+	if (profile->query.has_from || (profile->query.has_to && profile->query.to_ns < loader->end_ns))
+		estimate_live_blocks(profile);
 }

@@ -10,6 +10,7 @@ static struct raw_row holding(int64_t live, uint32_t census, int64_t at_peak, ui
 {
 	return (struct raw_row){ .key = { .measure = RAW_HEAP, .flags = flags },
 				 .amount = 100000,
+				 .count = 1000,
 				 .live = live,
 				 .census = census,
 				 .at_peak = at_peak,
@@ -64,6 +65,7 @@ START_TEST(a_window_gives_the_heap_at_its_end_or_what_was_gained)
 
 	write_server("a", _i ? RAW_SAMPLED : 0, 0);
 	ck_assert_uint_eq(forge_load("a", window)->total[METRIC_LIVE], 2700);
+	ck_assert_uint_eq(forge_load("a", window)->total[METRIC_LIVE_BLOCKS], 27);
 	ck_assert_uint_eq(forge_load("a", window)->live_ns, 700 * MS);
 	window.has_from = true;
 	window.from_ns = 500 * MS;
