@@ -21,13 +21,13 @@ PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=build/pic/%.o)
 PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind-generic)
 # Fortification would rename the functions that we define. Cancellation and bad_alloc unwind through our frames.
-GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -fno-lto
+GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto
 
 build/pic/%.o: %.c
 	$(COMPILE) $(PRELOAD_FLAGS) $(CFLAGS) $(GUEST_FLAGS)
 
 build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
-	$(CC) -shared $(CFLAGS) $(LDFLAGS) $(PRELOAD_OBJECTS) -o $@ -Wl,--version-script=preload/libprof.map \
+	$(CC) -shared $(CFLAGS) $(GUEST_FLAGS) $(LDFLAGS) $(PRELOAD_OBJECTS) -o $@ -Wl,--version-script=preload/libprof.map \
 		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,-z,separate-code,--hash-style=gnu
 
 # The report tool

@@ -29,7 +29,7 @@ NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_
 	return allocation_end(outermost, allocator.malloc(size), size, stratum, entry);
 }
 
-static void report_tally(void)
+void allocation_report_tally(void)
 {
 	struct slot *slot = guest_enter();
 
@@ -41,7 +41,7 @@ static void report_tally(void)
 
 NOINLINE void allocation_free_and_report(void *block)
 {
-	report_tally();
+	allocation_report_tally();
 	allocator.free(block);
 }
 
@@ -54,7 +54,7 @@ static ALWAYS_INLINE void forget(void *block)
 {
 	if (is_only_tallied(block)) {
 		if (!tally_free(real_footprint(block)))
-			report_tally();
+			allocation_report_tally();
 		return;
 	}
 
@@ -99,7 +99,7 @@ void allocation_begin_resize(struct resize *resize, void *block)
 }
 
 /* We know only the old footprint, which the old size may fall short of. */
-static enum raw_entry kind_of_resize(size_t old_footprint, size_t size)
+enum raw_entry allocation_kind_of_resize(size_t old_footprint, size_t size)
 {
 	size_t slack = allocator.is_glibc ? 3 * sizeof(size_t) : old_footprint / 4;
 
@@ -116,7 +116,8 @@ void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uin
 		(released ? heap_release : heap_reattach)(slot, &resize->release);
 		guest_leave();
 	} else if (released && heap_sampling && !tally_free(resize->release.footprint)) {
-		report_tally();
+		allocation_report_tally();
 	}
-	return allocation_end(resize->outermost, moved, size, stratum, kind_of_resize(resize->release.footprint, size));
+	return allocation_end(resize->outermost, moved, size, stratum,
+			      allocation_kind_of_resize(resize->release.footprint, size));
 }

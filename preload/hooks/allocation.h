@@ -16,6 +16,7 @@ void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_ent
 void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry);
 void allocation_free_slowly(void *block);
 void allocation_free_and_report(void *block);
+void allocation_report_tally(void);
 
 /* Books the free of a block that the caller is about to hand to the allocator. */
 void allocation_forget(void *block);
@@ -52,7 +53,7 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 /* For a block from allocator.fast_malloc. */
 static ALWAYS_INLINE void *allocation_count_fast(void *block, size_t size, enum raw_entry entry)
 {
-	uint32_t stratum = STRATUM();
+	size_t stratum = STRATUM();
 
 	if (LIKELY(tally_allocation(size, glibc_footprint(block), stratum)))
 		return block;
@@ -76,6 +77,7 @@ struct resize {
 	bool outermost, detached;
 };
 
+enum raw_entry allocation_kind_of_resize(size_t old_footprint, size_t size);
 void allocation_begin_resize(struct resize *resize, void *block);
 void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uint32_t stratum);
 

@@ -6,13 +6,18 @@
 #include <stdlib.h>
 #include <sys/single_threaded.h>
 
-EXPORT void *malloc(size_t size)
+static ALWAYS_INLINE void *allocate(size_t size, enum raw_entry entry)
 {
 	void *block = allocator.fast_malloc(size);
 
 	if (UNLIKELY(!block))
-		return allocation_malloc_slowly(size, STRATUM(), RAW_MALLOC);
-	return allocation_count_fast(block, size, RAW_MALLOC);
+		return allocation_malloc_slowly(size, STRATUM(), entry);
+	return allocation_count_fast(block, size, entry);
+}
+
+EXPORT void *malloc(size_t size)
+{
+	return allocate(size, RAW_MALLOC);
 }
 
 EXPORT void free(void *block)
@@ -28,12 +33,32 @@ EXPORT void *calloc(size_t count, size_t size)
 	return ALLOCATE(NEXT(calloc)(count, size), count * size, RAW_CALLOC);
 }
 
-static ALWAYS_INLINE void *resize_block(void *block, size_t size)
+static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
 {
 	struct resize resize;
 
 	allocation_begin_resize(&resize, block);
-	return allocation_end_resize(&resize, NEXT(realloc)(block, size), size, STRATUM());
+	return allocation_end_resize(&resize, NEXT(realloc)(block, size), size, stratum);
+}
+
+/* The filter lets a block by only with glibc's allocator, which does not call itself. */
+static NOINLINE void *resize_unsampled(void *block, size_t size, uint32_t stratum)
+{
+	size_t old_footprint = glibc_footprint(block);
+	void *moved = NEXT(realloc)(block, size);
+
+	if (LIKELY(moved || !size) && !tally_free(old_footprint))
+		allocation_report_tally();
+	if (LIKELY(moved && tally_allocation(size, glibc_footprint(moved), stratum)))
+		return moved;
+	return allocation_record(moved, size, stratum, allocation_kind_of_resize(old_footprint, size));
+}
+
+static ALWAYS_INLINE void *resize_block(void *block, size_t size)
+{
+	if (!block)
+		return allocate(size, RAW_REALLOC);
+	return filter_lets_by(block) ? resize_unsampled(block, size, STRATUM()) : resize_slowly(block, size, STRATUM());
 }
 
 EXPORT void *realloc(void *block, size_t size)

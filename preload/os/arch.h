@@ -54,11 +54,11 @@ static inline struct position arch_caller_of(const uintptr_t *frame)
 }
 
 /* A cheap stand-in for the current function's call stack: its return address and its depth. */
-static inline __attribute__((always_inline)) uint32_t arch_call_site(void)
+static inline __attribute__((always_inline)) uintptr_t arch_call_site(void)
 {
-	uint32_t site = (uint32_t)(uintptr_t)__builtin_return_address(0);
+	uintptr_t site = (uintptr_t)__builtin_return_address(0);
 
-	__asm__("add %%esp, %0" : "+r"(site) : : "cc");
+	__asm__("add %%rsp, %0" : "+r"(site) : : "cc");
 	return site;
 }
 

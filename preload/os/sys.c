@@ -1,6 +1,7 @@
 #include "os/sys.h"
 
 #include <errno.h>
+#include <linux/futex.h>
 #include <sys/mman.h>
 
 uint64_t sys_own_memory;
@@ -21,10 +22,12 @@ void *sys_map_unforked(size_t size)
 	return memory;
 }
 
-/* The kernel reads the new mask before it looks at `how`, and every sandbox allows this call. */
+/* Moves no waiters, but compares the word first. Unlike most ways to ask, futex is allowed in every sandbox. */
 bool sys_readable(uintptr_t address)
 {
-	return address >= ARCH_PAGE && sys(rt_sigprocmask, -1, address, 0, sizeof(uint64_t)) == -EINVAL;
+	long result = sys(futex, address & ~3UL, FUTEX_CMP_REQUEUE_PRIVATE, 0, 0, &sys_own_memory, 0);
+
+	return result == 0 || result == -EAGAIN;
 }
 
 uint64_t sys_block_signals(void)

@@ -55,7 +55,7 @@ static void classify(struct block *block, void *context)
 {
 	struct sweep *sweep = context;
 	struct raw_key key = row_at(block->row)->key;
-	uint32_t type = block->size >= sizeof(void *) ? vtables_read(&sweep->slot->walker.nodes, block->address) : 0;
+	uint32_t type = vtables_read(&sweep->slot->walker.nodes, block->address, block->size);
 	bool old = block_has_aged(block->birth, sweep->now);
 
 	block->stage = old ? BLOCK_OLD : BLOCK_YOUNG;

@@ -13,15 +13,15 @@ struct tally {
 	int32_t until_sample[TALLY_STRATA]; /* footprint; see Note [Sampling] */
 	int64_t until_report;		    /* bytes asked for */
 	int64_t freed_until_report;	    /* footprint */
-	uint64_t bytes_at_report;	    /* all bytes asked for, once until_report is spent */
 	uint64_t allocations;
-	uint64_t footprint; /* allocated since the last report, and not recorded exactly */
+	uint64_t bytes_at_report; /* all bytes asked for, once until_report is spent */
+	uint64_t footprint;	  /* allocated since the last report, and not recorded exactly */
 };
 
 extern THREAD_LOCAL struct tally tally;
 
 /* Counts the allocation, or changes nothing and returns false. */
-static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, uint32_t stratum)
+static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t stratum)
 {
 	if (LIKELY(!ARCH_COUNT_DOWN(tally.until_report, size))) {
 		if (LIKELY(!ARCH_COUNT_DOWN(tally.until_sample[stratum], footprint))) {

@@ -7,11 +7,11 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { KNOWN_BITS = 8, PAGE_BITS = 6 };
+enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10 };
 
 static struct cache {
 	uint32_t generation;
-	uintptr_t readable[1 << PAGE_BITS]; /* page numbers */
+	uintptr_t readable[1 << PAGE_BITS]; /* spans, by number */
 	uintptr_t outside_modules[1 << PAGE_BITS];
 	struct {
 		uintptr_t word;
@@ -72,14 +72,26 @@ static bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
 	return steady;
 }
 
-uint32_t vtables_read(struct series *nodes, uintptr_t object)
+/* The program may have protected a block that has its pages to itself, or freed one behind our back, after which the
+ * allocator may have unmapped it. Allocators unmap more than a span at a time, so asking at both ends will do. */
+static bool can_read(uintptr_t object, size_t size)
 {
-	/* The program may have protected the block's page, or freed the block behind our back. */
-	uintptr_t *readable = &cache.readable[object / ARCH_PAGE % (1 << PAGE_BITS)];
+	uintptr_t span = object / SPAN, *known = &cache.readable[span % (1 << PAGE_BITS)];
 
-	if (*readable != object / ARCH_PAGE && !sys_readable(object))
+	if (object % ARCH_PAGE == 0 || size >= SPAN)
+		return sys_readable(object);
+	if (*known == span)
+		return true;
+	if (!sys_readable(span * SPAN) || !sys_readable(span * SPAN + SPAN - 1))
+		return sys_readable(object);
+	*known = span;
+	return true;
+}
+
+uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
+{
+	if (size < sizeof(uintptr_t) || !can_read(object, size))
 		return 0;
-	*readable = object / ARCH_PAGE;
 
 	uintptr_t word = __atomic_load_n((const uintptr_t *)object, __ATOMIC_RELAXED);
 	uintptr_t *outside = &cache.outside_modules[word / ARCH_PAGE % (1 << PAGE_BITS)];

@@ -9,7 +9,7 @@
 void vtables_begin(void);
 
 /* The vtable node for the object at this address, or 0. */
-uint32_t vtables_read(struct series *nodes, uintptr_t object);
+uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size);
 
 void vtables_forget(void); /* after fork */
 

@@ -56,8 +56,7 @@ bool real_in_allocator(const void *code);
 /* glibc keeps a chunk's size, with three flag bits, just before the block. */
 static inline size_t glibc_footprint(const void *block)
 {
-	__asm__("" : "+r"(block)); /* or the compiler objects to a read outside the block */
-	return ((const size_t *)block)[-1] & ~(size_t)7;
+	return *(const size_t *)((uintptr_t)block - sizeof(size_t)) & ~(size_t)7;
 }
 
 static inline size_t real_footprint(void *block)

@@ -29,8 +29,12 @@ static struct rule_table *new_table(uint32_t size)
 
 static void store(struct rule_table *table, uintptr_t pc, struct rule rule)
 {
-	struct rule_entry *entry = rules_entry(table, pc);
+	struct rule_entry *entry;
+	uint32_t index = rules_hash(pc);
 
+	do
+		entry = &table->entries[index++ & table->mask];
+	while (entry->pc && entry->pc != pc);
 	table->count += !entry->pc;
 	__atomic_store(&entry->rule, &rule, __ATOMIC_RELAXED);
 	PUBLISH(entry->pc, pc);
@@ -39,7 +43,7 @@ static void store(struct rule_table *table, uintptr_t pc, struct rule rule)
 /* The old table stays mapped for those still reading it. */
 static bool make_room(void)
 {
-	if (rule_table->count <= rule_table->mask / 2)
+	if (rule_table->count <= rule_table->mask / 3)
 		return true;
 
 	struct rule_table *larger = new_table(4 * (rule_table->mask + 1));

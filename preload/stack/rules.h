@@ -20,25 +20,26 @@ struct rule_table {
 
 extern HIDDEN struct rule_table *rule_table;
 
-static inline struct rule_entry *rules_entry(struct rule_table *table, uintptr_t pc)
+static inline uint32_t rules_hash(uintptr_t pc)
 {
-	for (uint32_t index = (uint32_t)(pc * GOLDEN_RATIO >> 40);; index++) {
-		struct rule_entry *entry = &table->entries[index & table->mask];
-		uintptr_t held = LOAD(entry->pc);
-
-		if (LIKELY(held == pc) || !held)
-			return entry;
-	}
+	return (uint32_t)(pc * GOLDEN_RATIO >> 40);
 }
 
-static inline struct rule rules_find(uintptr_t pc)
+static inline struct rule rules_find(struct rule_table *table, uintptr_t pc)
 {
-	const struct rule_entry *entry = rules_entry(LOAD(rule_table), pc);
 	struct rule rule = { 0 };
 
-	if (LIKELY(LOAD(entry->pc) == pc))
-		__atomic_load(&entry->rule, &rule, __ATOMIC_RELAXED);
-	return rule;
+	for (uint32_t index = rules_hash(pc);; index++) {
+		const struct rule_entry *entry = &table->entries[index & table->mask];
+		uintptr_t held = LOAD(entry->pc);
+
+		if (LIKELY(held == pc)) {
+			__atomic_load(&entry->rule, &rule, __ATOMIC_RELAXED);
+			return rule;
+		}
+		if (!held)
+			return rule;
+	}
 }
 
 bool rules_start(void);

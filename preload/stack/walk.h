@@ -7,23 +7,11 @@
 #include "stack/tree.h"
 
 enum {
-	WALK_DEPTH = 2112,	      /* frames kept; past RAW_WHOLE_DEPTH, so that a cut stack can be reused too */
-	WALK_CHECKS = 3 * WALK_DEPTH, /* stack words that decide them */
+	WALK_DEPTH = 2112, /* frames kept; past RAW_WHOLE_DEPTH, so that a cut stack can be reused too */
+	WALK_CHECKS = 2 * WALK_DEPTH,
 	WALK_REGIONS = 255,
+	WALK_STEP_BITS = 10,
 	WALK_WORK_STACK = 128 << 10,
-};
-
-struct walk_frame {
-	struct position at;
-	union {
-		struct { /* once it is part of the kept stack */
-			uint32_t node;
-			uint16_t checks; /* those of this frame and all outer ones */
-			uint8_t regions; /* how many lie outside it */
-			bool needs_fp;	 /* it, or an outer frame, is unwound from the fp that it has now */
-		};
-		struct rule rule; /* while it is new */
-	};
 };
 
 /* A word that a walk read. */
@@ -32,38 +20,54 @@ struct walk_check {
 	uintptr_t word;
 };
 
+/* A frame that the current walk has found. */
+struct fresh_frame {
+	struct position at;
+	struct rule rule;
+};
+
+/* A frame of the previous stack. */
+struct kept_frame {
+	struct walk_check link; /* its return address */
+	struct position at;
+	uint32_t node;
+	uint16_t checks; /* how many other words it and the outer frames depend on */
+	uint8_t regions; /* how many lie outside it */
+	bool needs_fp;	 /* it, or an outer frame, is unwound from the fp that it has now */
+};
+
 struct walk_region {
 	uintptr_t sp;
 	uint64_t frame;
 };
 
-/* Only as much of this is touched as the stacks are deep. */
-struct walk_lists {
-	struct walk_frame kept[WALK_DEPTH + 1], fresh[WALK_DEPTH + 1];
-	struct walk_check checks[WALK_CHECKS], fresh_checks[WALK_CHECKS];
-	struct walk_region regions[WALK_REGIONS];
-	uint16_t fresh_ends[WALK_DEPTH];
+/* A recent step down the tree. */
+struct walk_step {
+	uintptr_t pc;
+	uint32_t parent, node;
 };
 
+/* Only as much of the lists is touched as the stacks are deep. */
 struct walker {
 	struct series nodes;
 	uint32_t base; /* the node that this thread's stacks hang under */
 	uint32_t depth, deepest;
 	uint32_t generation;
 	uint32_t region_count;
-	bool cut;
+	bool cut, has_steps;
 	uintptr_t stack_start, stack_end; /* memory known to be readable; may be empty */
 	char *work_stack;		  /* WALK_WORK_STACK bytes, for libunwind and for ticks */
 	uint64_t frames_walked, rules_learned;
+	struct walk_lists *lists;
+};
 
-	/* The previous stack, outermost first from index 1. Index 0 stands for the base. */
-	struct walk_frame *kept;
-	struct walk_check *checks;
-	/* The frames that the current walk has found, innermost first. */
-	struct walk_frame *fresh;
-	struct walk_check *fresh_checks;
-	uint16_t *fresh_ends; /* where each frame's checks end */
-	struct walk_region *regions;
+struct walk_lists {
+	struct walk_step steps[1 << WALK_STEP_BITS];
+	struct kept_frame kept[WALK_DEPTH + 1];	  /* outermost first, from index 1; index 0 stands for the base */
+	struct fresh_frame fresh[WALK_DEPTH + 1]; /* innermost first */
+	struct walk_check checks[WALK_CHECKS];
+	struct walk_check rare_checks[WALK_CHECKS]; /* read by the fresh frames that follow no simple rule */
+	struct walk_region regions[WALK_REGIONS];
 };
 
 void walker_init(struct walker *walker, struct walk_lists *lists, char *work_stack);
