@@ -75,7 +75,7 @@ static long adopt_mapping(size_t index, long address)
 static long map_segment(size_t index)
 {
 	const char *last_page = arena_segments[index - 1] + SEGMENT - ARCH_PAGE;
-	long address = sys(mremap, last_page, 0, ARCH_PAGE + SEGMENT, MREMAP_MAYMOVE);
+	long address = sys_may_take(SEGMENT) ? sys(mremap, last_page, 0, ARCH_PAGE + SEGMENT, MREMAP_MAYMOVE) : -ENOMEM;
 
 	if (address < 0)
 		return address;
@@ -130,7 +130,7 @@ static bool make_room(uint64_t end, enum raw_chunk_kind kind)
 			     "; new stacks are charged to their callers");
 		}
 	}
-	return end <= file.populated && (!header->full_errno || (kind != RAW_NODE && kind != RAW_HISTORY));
+	return end <= file.populated && (!header->full_errno || kind == RAW_ROW || kind == RAW_THREAD);
 }
 
 static struct raw_chunk *place_chunk(enum raw_chunk_kind kind, size_t record_size, uint64_t size)
@@ -241,6 +241,29 @@ void arena_forget(void)
 		arena_segments[i] = NULL;
 	file = (struct file){ 0 };
 	header = NULL;
+}
+
+void arena_pass_to_children(bool pass)
+{
+	for (size_t i = 0; i < ARENA_SEGMENTS && arena_segments[i]; i++)
+		sys(madvise, arena_segments[i], SEGMENT, pass ? MADV_DOFORK : MADV_DONTFORK);
+}
+
+void arena_make_private(void)
+{
+	for (size_t i = 0; i < ARENA_SEGMENTS && arena_segments[i]; i++) {
+		char *copy = sys_map(SEGMENT);
+
+		if (!copy)
+			return;
+		memcpy(copy, arena_segments[i], MIN(file.populated - i * SEGMENT, SEGMENT));
+		sys(mremap, copy, SEGMENT, SEGMENT, MREMAP_MAYMOVE | MREMAP_FIXED, arena_segments[i]);
+	}
+}
+
+uint64_t arena_room_left(void)
+{
+	return file.populated - MIN(header->end, file.populated);
 }
 
 uint64_t arena_size(void)

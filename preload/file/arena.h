@@ -21,6 +21,11 @@ void arena_trim(void); /* gives back the file's unused tail; it can still grow a
 void arena_untrim(void);
 void arena_forget(void); /* after fork */
 uint64_t arena_size(void);
+uint64_t arena_room_left(void); /* without growing */
+
+/* See Note [Fork]. */
+void arena_pass_to_children(bool pass);
+void arena_make_private(void);
 
 static inline void *arena_at(uint32_t ref)
 {

@@ -71,7 +71,7 @@ void pool_give(void *memory, size_t size)
 	if (!memory)
 		return;
 	if (size > LARGEST) {
-		sys(munmap, memory, size);
+		sys_unmap_unforked(memory, size);
 		ADD(sys_own_memory, -size);
 	} else if (lock_take(&pool.lock)) {
 		void **spare = &pool.spare[class_of(size)];

@@ -3,8 +3,18 @@
 #include <errno.h>
 #include <linux/futex.h>
 #include <sys/mman.h>
+#include <sys/param.h>
+#include <sys/resource.h>
+#include <sys/uio.h>
+
+enum { MOST_LISTED = 4096, ALWAYS_ALLOWED = 2 << 20 };
 
 uint64_t sys_own_memory;
+
+static struct {
+	uint32_t count;
+	struct iovec list[MOST_LISTED];
+} unforked;
 
 void *sys_map(size_t size)
 {
@@ -13,13 +23,47 @@ void *sys_map(size_t size)
 	return address < 0 ? NULL : (void *)address;
 }
 
+bool sys_may_take(size_t size)
+{
+	struct rlimit space = { RLIM_INFINITY, RLIM_INFINITY }, data = space;
+
+	if (sys_own_memory + size <= ALWAYS_ALLOWED)
+		return true;
+	sys(prlimit64, 0, RLIMIT_AS, 0, &space);
+	sys(prlimit64, 0, RLIMIT_DATA, 0, &data);
+	return sys_own_memory + size <= MIN(space.rlim_cur, data.rlim_cur) / 8;
+}
+
 void *sys_map_unforked(size_t size)
 {
-	void *memory = sys_map(size);
+	void *memory = sys_may_take(size) ? sys_map(size) : NULL;
+	uint32_t number = memory ? ADD(unforked.count, 1) : 0;
 
 	if (memory)
 		sys(madvise, memory, size, MADV_DONTFORK);
+	if (memory && number <= MOST_LISTED)
+		unforked.list[number - 1] = (struct iovec){ memory, size };
 	return memory;
+}
+
+void sys_unmap_unforked(void *memory, size_t size)
+{
+	for (uint32_t i = 0; i < MIN(unforked.count, MOST_LISTED); i++)
+		if (unforked.list[i].iov_base == memory)
+			unforked.list[i].iov_len = 0;
+	sys(munmap, memory, size);
+}
+
+void sys_pass_to_children(bool pass)
+{
+	for (uint32_t i = 0; i < MIN(unforked.count, MOST_LISTED); i++)
+		sys(madvise, unforked.list[i].iov_base, unforked.list[i].iov_len, pass ? MADV_DOFORK : MADV_DONTFORK);
+}
+
+void sys_forget_unforked(void)
+{
+	unforked.count = 0;
+	sys_own_memory = 0;
 }
 
 /* Moves no waiters, but compares the word first. Unlike most ways to ask, futex is allowed in every sandbox. */

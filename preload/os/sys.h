@@ -46,6 +46,13 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit)
 void *sys_map(size_t size);
 void *sys_map_unforked(size_t size);
 
+void sys_unmap_unforked(void *memory, size_t size);
+void sys_pass_to_children(bool pass); /* the unforked kind too; see Note [Fork] */
+void sys_forget_unforked(void);
+
+/* False if that would bring us over an eighth of a limit on memory. The unforked kind is refused then. */
+bool sys_may_take(size_t size);
+
 bool sys_readable(uintptr_t address);
 
 /* Returns the mask to restore. */

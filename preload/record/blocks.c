@@ -44,7 +44,7 @@ static NOINLINE void *install(void *link, size_t size)
 	if (!memory ||
 	    __atomic_compare_exchange_n((void **)link, &rival, memory, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
 		return memory;
-	sys(munmap, memory, size);
+	sys_unmap_unforked(memory, size);
 	return rival;
 }
 

@@ -2,7 +2,7 @@
 
 #include "os/pool.h"
 
-enum { FIRST_BUCKETS = 64, FARTHEST_CALLER = 64 };
+enum { FIRST_BUCKETS = 64, ROWS_PER_DEPTH = 16 };
 
 static void link_row(struct rows *rows, uint32_t ref)
 {
@@ -32,19 +32,7 @@ static void add_buckets(struct rows *rows)
 	pool_give(old, old_size * sizeof(*old));
 }
 
-static uint32_t nearest_caller(const struct rows *rows, struct raw_key key)
-{
-	uint32_t ref = 0;
-
-	arena_count_loss(RAW_LOSS_STACKS);
-	for (int steps = 0; !ref && key.node && steps < FARTHEST_CALLER; steps++) {
-		key.node = ((const struct raw_node *)arena_at(key.node))->parent;
-		ref = rows_existing(rows, &key);
-	}
-	return ref;
-}
-
-uint32_t rows_add(struct rows *rows, struct raw_key key)
+static uint32_t append(struct rows *rows, struct raw_key key)
 {
 	const struct raw_row row = { .key = key, .own[ROW_OWNER] = rows->owner };
 
@@ -53,11 +41,41 @@ uint32_t rows_add(struct rows *rows, struct raw_key key)
 
 	uint32_t ref = rows->buckets ? series_append(&rows->records, RAW_ROW, &row, sizeof(row)) : 0;
 
-	if (!ref)
-		return nearest_caller(rows, key);
-	link_row(rows, ref);
-	rows->count++;
+	if (ref) {
+		link_row(rows, ref);
+		rows->count++;
+	}
 	return ref;
+}
+
+static uint32_t parent_of(uint32_t node)
+{
+	return ((const struct raw_node *)arena_at(node))->parent;
+}
+
+/* The last room in a full file goes to ever shorter stacks, so that the outermost callers are sure of a row. */
+static uint32_t charge_a_caller(struct rows *rows, struct raw_key key)
+{
+	uint64_t affordable_depth = arena_room_left() / (ROWS_PER_DEPTH * sizeof(struct raw_row)) + 1, depth = 0;
+
+	arena_count_loss(RAW_LOSS_STACKS);
+	if (key.measure == RAW_HEAP)
+		key.kind = key.size_class = key.detail = 0;
+	for (uint32_t node = key.node; node; node = parent_of(node))
+		depth++;
+	for (;; key.node = parent_of(key.node), depth--) {
+		uint32_t ref = rows_existing(rows, &key);
+
+		if (ref || (depth <= affordable_depth && (ref = append(rows, key))) || !key.node)
+			return ref;
+	}
+}
+
+uint32_t rows_add(struct rows *rows, struct raw_key key)
+{
+	uint32_t ref = header->full_errno ? 0 : append(rows, key);
+
+	return ref ?: charge_a_caller(rows, key);
 }
 
 void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census)

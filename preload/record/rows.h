@@ -44,7 +44,7 @@ static inline uint32_t rows_existing(const struct rows *rows, const struct raw_k
 	return ref;
 }
 
-/* Finds or adds the row. If the file cannot grow, gives that of the nearest caller that has one, or 0. */
+/* Finds or adds the row. If the file cannot grow, gives one for a caller, or at worst 0. */
 static inline uint32_t rows_find(struct rows *rows, struct raw_key key)
 {
 	uint32_t ref = rows_existing(rows, &key);

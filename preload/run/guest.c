@@ -36,7 +36,7 @@ static void set_state(enum guest_state state)
 static void restart_after_fork(void)
 {
 	process.pid = sys(getpid);
-	sys_own_memory = 0;
+	sys_forget_unforked();
 	arena_forget();
 	pool_forget();
 	names_forget();
@@ -53,14 +53,35 @@ static void restart_after_fork(void)
 		thread_start_ticks(self.slot);
 }
 
-static void on_fork_in_child(void)
+static void pass_memory_if_busy(bool pass)
 {
-	bool was_busy = self.busy;
+	if (!self.busy)
+		return;
+	sys_pass_to_children(pass);
+	arena_pass_to_children(pass);
+}
 
-	self.busy = true;
-	if (process.pid != sys(getpid)) /* an earlier handler may have allocated, and so been here */
+static void before_fork(void)
+{
+	profile_remember_switches();
+	pass_memory_if_busy(true);
+}
+
+static void after_fork_in_parent(void)
+{
+	pass_memory_if_busy(false);
+}
+
+static void after_fork_in_child(void)
+{
+	if (self.busy) {
+		arena_make_private();
+		*guest_state = GUEST_UNKNOWN;
+	} else if (process.pid != sys(getpid)) { /* an earlier handler may have allocated, and so been here */
+		self.busy = true;
 		restart_after_fork();
-	self.busy = was_busy;
+		guest_leave();
+	}
 }
 
 static bool start_recording(void)
@@ -191,7 +212,7 @@ static __attribute__((constructor)) void construct(void)
 {
 	if (guest_enter()) {
 		guest_load_unwinder(NULL);
-		pthread_atfork(profile_remember_switches, NULL, on_fork_in_child);
+		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
 		on_exit(on_process_exit, NULL);
 		guest_leave();
 	}

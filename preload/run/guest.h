@@ -19,6 +19,7 @@ extern THREAD_LOCAL struct self self;
 /* Note [Fork]
  * The state lives in a page that the kernel wipes in a child, so we notice even a fork that skips the atfork
  * handlers. The child inherits neither the file nor the pool; it keeps only what it knows of modules and unwind rules.
+ * If a signal handler forks while we are at work, the child gets private copies to finish that work on.
  * A vfork child shares all of this with its parent, so what it may call (exec, _exit) checks the pid first. */
 enum guest_state { GUEST_UNKNOWN, GUEST_RECORDING, GUEST_FORKED, GUEST_OFF };
 

@@ -9,6 +9,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -83,14 +84,26 @@ static int32_t find_rank(void)
 	return -1;
 }
 
-static void add_placeholder(struct text *path, char letter)
+/* For a script, the kernel puts the interpreter and at most one option before the file that was run. */
+static const char *program_name(void)
 {
-	const char *program = proc_arguments()[0] ?: "", *slash = strrchr(program, '/');
+	const char *file = (const char *)getauxval(AT_EXECFN), *program = proc_arguments()[0] ?: "";
+
+	for (int i = 1; file && i <= 2 && proc_arguments()[i - 1] && proc_arguments()[i]; i++)
+		if (strcmp(proc_arguments()[i], file) == 0)
+			program = file;
+
+	const char *slash = strrchr(program, '/');
 
 	program = slash ? slash + 1 : program;
 	program += *program == '-'; /* a login shell */
+	return *program ? program : "program";
+}
+
+static void add_placeholder(struct text *path, char letter)
+{
 	if (letter == 'n')
-		text_add(path, *program ? program : "program");
+		text_add(path, program_name());
 	else if (letter == 'p')
 		text_add_number(path, (uint64_t)sys(getpid), 10);
 	else if (letter == 'h')
