@@ -152,6 +152,8 @@ static void add_row(const struct pruning *pruning, struct table *table, const st
 
 	costs_of(pruning->tree->own, row->node, own);
 	costs_of(pruning->tree->total, row->node, total);
+	if (row->node == ROOT) /* without OVERHEAD_of */
+		total[METRIC_TIME] = sheet->profile->total[METRIC_TIME];
 	table_format(table, "%s%s", row->skips ? "... " : "", centre_at(pruning, row->node)->name);
 	table_indent(table, row->indent - inverted);
 	sheet_place_cells(sheet, table, centre_at(pruning, row->node));

@@ -38,11 +38,6 @@ static void add_column(struct sheet *sheet, struct cost_column column)
 	sheet->shown |= METRIC_BIT(column.metric);
 }
 
-static bool is_cut(const struct query *query)
-{
-	return query->has_from || query->has_to;
-}
-
 struct sheet sheet_of_metric(FILE *out, const struct report *report, enum metric metric)
 {
 	struct sheet sheet = { out, report, report->profile, metric, .ranking = METRIC_BIT(metric) };
@@ -52,7 +47,7 @@ struct sheet sheet_of_metric(FILE *out, const struct report *report, enum metric
 						 PART_SHARES });
 	add_column(&sheet, (struct cost_column){ "%", metric, FORM_SHARE, PART_SHARES });
 	add_column(&sheet, (struct cost_column){ "+/-", metric, FORM_ERROR, PART_COUNTS });
-	if (count_columns[metric].title && !(metric == METRIC_LIVE && is_cut(&report->profile->query)))
+	if (count_columns[metric].title)
 		add_column(&sheet, count_columns[metric]);
 	return sheet;
 }
@@ -62,7 +57,7 @@ struct sheet sheet_of(FILE *out, const struct report *report)
 	const struct query *query = &report->profile->query;
 	struct sheet sheet = { out, report, report->profile, query->metric, .ranking = METRIC_BIT(query->metric) };
 
-	if (query->metric != METRIC_TIME || is_cut(query))
+	if (query->metric != METRIC_TIME || query->has_from || query->has_to)
 		return sheet_of_metric(out, report, query->metric);
 	if (!report->metric_given)
 		sheet.ranking |= METRIC_BIT(METRIC_BYTES);

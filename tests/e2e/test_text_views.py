@@ -59,7 +59,9 @@ def test_tree_folds_recursion_and_counts_entries():
 
 
 def test_all_shows_the_built_in_centres():
-    assert {"MAIN", "GC", "SYSTEM", "OVERHEAD_of"} <= set(rows(compile_once().report("--all"), "COST CENTRE"))
+    text = compile_once(tokens=300_000).report("--all")
+    assert {"MAIN", "GC", "SYSTEM", "OVERHEAD_of"} <= set(rows(text, "COST CENTRE"))
+    assert rows(text, "COST CENTRE", 1)["MAIN"][-2:] == ["100.0", "100.0"]
 
 
 def test_top_and_threshold():
