@@ -146,6 +146,7 @@ bool control_send(const char *path, const struct control_request *request, struc
 struct last_image {
 	int fd;
 	struct raw_header header;
+	bool running;
 };
 
 /* Each exec starts another file with the same pid. */
@@ -161,17 +162,19 @@ static void keep_last_image(const struct run_file *file, void *context)
 			return;
 		close(last->fd);
 	}
-	*last = (struct last_image){ dup(file->fd), file->header };
+	*last = (struct last_image){ dup(file->fd), file->header, file->running };
 }
 
-/* The process last noted the time when it last ran, which may be long before the signal came. */
+/* The process last noted the time when it last ran, which may be long before the signal came. Nor could it
+ * trim the room that it had kept for growth. */
 static bool write_death(const struct last_image *last, int signal_number)
 {
 	const uint32_t ending[] = { RAW_END_SIGNAL, (uint32_t)signal_number };
 	uint64_t elapsed_ns = monotonic_ns() - last->header.start_monotonic_ns;
 
 	return pwrite(last->fd, &elapsed_ns, sizeof(elapsed_ns), offsetof(struct raw_header, latest.time_ns)) > 0 &&
-	       pwrite(last->fd, ending, sizeof(ending), offsetof(struct raw_header, end_kind)) > 0;
+	       pwrite(last->fd, ending, sizeof(ending), offsetof(struct raw_header, end_kind)) > 0 &&
+	       ftruncate(last->fd, (off_t)last->header.end) == 0;
 }
 
 bool control_record_signal(const char *path, int signal_number)
@@ -183,7 +186,7 @@ bool control_record_signal(const char *path, int signal_number)
 		return false;
 	bool killed = last.header.end_kind == RAW_END_SIGNAL;
 
-	if (last.header.end_kind == RAW_END_UNKNOWN)
+	if (last.header.end_kind == RAW_END_UNKNOWN && !last.running)
 		killed = write_death(&last, signal_number);
 	close(last.fd);
 	return killed;

@@ -154,6 +154,7 @@ def test_death_by_signal_is_recorded_and_repeated(name, launcher):
 def test_a_program_killed_in_its_sleep_lasted_until_then():
     result = profrun("--no-children", "sh", "-c", "(sleep 1; kill $$) & wait", status=-signal.SIGTERM)
     assert re.search(r"after [\d.]+ s\b", result.stderr)
+    assert Path("sh.prof.raw").stat().st_size < 1 << 20
 
 
 def test_an_exit_status_like_a_signals_stays_an_exit():
