@@ -1,19 +1,33 @@
 #include "launch/launch.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 #include "launch/arguments.h"
+#include "launch/supervise.h"
 #include "launch/target.h"
 #include "live/live.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <signal.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 enum { EXIT_USAGE = 2, EXIT_OWN_FAULT = 125, EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127, SIGNAL_STATUS_BASE = 128 };
+
+enum { WORD_LIBRARY, WORD_REPORT_COMMAND, WORD_ENVIRONMENT_FD, OWN_WORDS };
+
+struct launch {
+	const char *library;
+	char *report_command;
+	struct launch_arguments arguments;
+	char scratch[PATH_MAX];
+	char link[PATH_MAX + sizeof("/profile")]; /* in `scratch`; the library makes it lead to the profile */
+};
 
 static int complain(const struct error *err, int status)
 {
@@ -21,24 +35,31 @@ static int complain(const struct error *err, int status)
 	return status;
 }
 
-/* The shell adds, drops and rewrites variables, but the kernel still has the environment that it started with. */
-static void undo_the_shells_changes(void)
+static void read_environment(int fd)
 {
-	char path[PATH_MAX], *entry = NULL;
+	FILE *in = fdopen(fd, "r");
+	char *entry = NULL;
 	size_t size = 0;
-
-	snprintf(path, sizeof(path), "/proc/%d/environ", getppid());
-	FILE *in = fopen(path, "re");
 
 	if (!in)
 		return;
-	clearenv();
-	while (getdelim(&entry, &size, '\0', in) > 0) {
+	if (fgetc(in) == '\0')
+		clearenv();
+	for (; getdelim(&entry, &size, '\0', in) > 0; entry = NULL)
 		putenv(entry);
-		entry = NULL;
-	}
 	free(entry);
 	fclose(in);
+}
+
+/* This is a new run, even inside another, whose link is not the user's choice for this one. */
+static void take_callers_environment(int fd)
+{
+	bool inside_a_run = getenv("PROF_RUN");
+
+	read_environment(fd);
+	if (inside_a_run)
+		unsetenv("PROF_LINK");
+	unsetenv("PROF_RUN");
 }
 
 /* We go first, so that a preloaded allocator is the one that we forward to. */
@@ -55,98 +76,136 @@ static void preload(const char *library)
 	}
 }
 
-/* An outer run's link is not the user's choice for this one. */
-static void take_callers_environment(void)
+static bool make_scratch(struct launch *launch, struct error *err)
 {
-	bool inside_a_run = getenv("PROF_RUN");
+	const char *const folders[] = { getenv("TMPDIR"), "/tmp", "/dev/shm" };
 
-	undo_the_shells_changes();
-	if (inside_a_run)
-		unsetenv("PROF_LINK");
-	unsetenv("PROF_RUN");
-}
-
-static void scratch_link(const char *scratch, char link[PATH_MAX])
-{
-	snprintf(link, PATH_MAX, "%s/profile", scratch);
-}
-
-static int become_program(const char *library, const char *scratch, char **command)
-{
-	struct error err;
-	char link[PATH_MAX];
-
-	if (!target_check(*command, &err))
-		return complain(&err, EXIT_CANNOT_RUN);
-	if (mkdir(scratch, S_IRWXU) != 0) {
-		error_set(&err, "cannot make %s: %s; set TMPDIR", scratch, strerror(errno));
-		return complain(&err, EXIT_OWN_FAULT);
+	for (size_t i = 0; i < COUNT_OF(folders); i++) {
+		if (!folders[i] || *folders[i] != '/')
+			continue;
+		snprintf(launch->scratch, sizeof(launch->scratch), "%s/profrun.XXXXXX", folders[i]);
+		if (mkdtemp(launch->scratch))
+			return snprintf(launch->link, sizeof(launch->link), "%s/profile", launch->scratch) > 0;
 	}
-	scratch_link(scratch, link);
-	setenv("PROF_LINK", link, false);
-	preload(library);
+	return error_set(err, "cannot make a temporary directory: %s; set TMPDIR", strerror(errno));
+}
+
+static void remove_scratch(void *context)
+{
+	const struct launch *launch = context;
+
+	unlink(launch->link);
+	rmdir(launch->scratch);
+}
+
+/* Its failure shows in that the scratch directory has gone. */
+static int become_program(void *context)
+{
+	const struct launch *launch = context;
+	char **command = launch->arguments.command;
+	struct error err;
+
+	setenv("PROF_LINK", launch->arguments.options.link ?: launch->link, true);
+	preload(launch->library);
 	execvp(*command, command);
 
 	int cause = errno;
-	bool is_here = cause == ENOENT && !strchr(*command, '/') && access(*command, X_OK) == 0;
 
-	rmdir(scratch);
-	if (is_here)
+	remove_scratch(context);
+	if (cause == ENOENT && !strchr(*command, '/') && access(*command, X_OK) == 0)
 		error_set(&err, "cannot run %s: it is not in PATH; did you mean ./%s?", *command, *command);
 	else
 		error_set(&err, "cannot run %s: %s", *command, strerror(cause));
 	return complain(&err, cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);
 }
 
-static int start(const char *library, const char *scratch, const struct launch_arguments *arguments)
+static char *as_typed_here(char *path)
 {
-	if (arguments->action == LAUNCH_RUN)
-		return become_program(library, scratch, arguments->command);
-	if (arguments->action == LAUNCH_HELP)
-		arguments_print_help(stdout);
-	else
-		puts("profrun (libprof) " PROF_VERSION);
-	return EXIT_SUCCESS;
+	char here[PATH_MAX];
+	size_t length = getcwd(here, sizeof(here)) ? strlen(here) : 0;
+
+	return length && strncmp(path, here, length) == 0 && path[length] == '/' ? path + length + 1 : path;
 }
 
-static int finish(long status, const char *scratch, const struct options *options)
+/* In a process of its own, so that nothing in it can cost the program its exit status. */
+static void summarise(const struct launch *launch, char *profile)
 {
-	char link[PATH_MAX], profile[PATH_MAX] = "";
-	int signal_number = status > SIGNAL_STATUS_BASE && status < SIGNAL_STATUS_BASE + NSIG
-				    ? (int)status - SIGNAL_STATUS_BASE
-				    : 0;
+	char *words[] = { launch->report_command, "--summary", "--", as_typed_here(profile), NULL };
+	pid_t pid;
 
-	scratch_link(scratch, link);
-	bool written = readlink(options->link ?: link, profile, sizeof(profile) - 1) > 0;
+	if (posix_spawn(&pid, "/proc/self/exe", NULL, NULL, words, environ) == 0)
+		waitpid(pid, NULL, 0);
+}
 
-	unlink(link);
-	rmdir(scratch);
-	/* To a shell, exit(130) and SIGINT look alike. The profile knows of the exit. */
-	if (signal_number && !(written && control_record_signal(profile, signal_number)))
-		signal_number = 0;
-	printf("%d\n", signal_number);
+static void finish(struct launch *launch, int status)
+{
+	const struct options *options = &launch->arguments.options;
+	char profile[PATH_MAX] = "";
+	bool started = access(launch->scratch, F_OK) == 0;
+	bool written = started && readlink(options->link ?: launch->link, profile, sizeof(profile) - 1) > 0;
+
+	remove_scratch(launch);
+	if (written && WIFSIGNALED(status))
+		control_record_signal(profile, WTERMSIG(status));
 	if (written && !options->quiet)
-		puts(profile);
-	else if (!options->quiet)
+		summarise(launch, profile);
+	else if (started && !options->quiet)
 		fputs("profrun: no profile was written\n", stderr);
-	return EXIT_SUCCESS;
+}
+
+/* A calling shell leaves its loop only if its command died of the signal. Our own core file is of no use. */
+static int end_like(int status)
+{
+	sigset_t fatal;
+
+	if (!WIFSIGNALED(status))
+		return WEXITSTATUS(status);
+	prctl(PR_SET_DUMPABLE, 0);
+	signal(WTERMSIG(status), SIG_DFL);
+	sigemptyset(&fatal);
+	sigaddset(&fatal, WTERMSIG(status));
+	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+	raise(WTERMSIG(status));
+	return SIGNAL_STATUS_BASE + WTERMSIG(status);
+}
+
+static int run(struct launch *launch)
+{
+	struct error err;
+	int status;
+
+	if (!target_check(*launch->arguments.command, &err))
+		return complain(&err, EXIT_CANNOT_RUN);
+	if (!make_scratch(launch, &err))
+		return complain(&err, EXIT_OWN_FAULT);
+	prctl(PR_SET_NAME, "profrun");
+	if (!supervise(&(struct supervision){ become_program, remove_scratch, launch }, &status)) {
+		error_set(&err, "cannot start a process: %s", strerror(errno));
+		remove_scratch(launch);
+		return complain(&err, EXIT_OWN_FAULT);
+	}
+	finish(launch, status);
+	return end_like(status);
 }
 
 int launch_main(int argc, char **argv)
 {
-	struct launch_arguments arguments;
 	struct error err;
-	bool starting = argc >= 3 && strcmp(argv[0], "start") == 0;
 
-	if (!starting && (argc < 3 || strcmp(argv[0], "finish") != 0)) {
+	if (argc < OWN_WORDS) {
 		error_set(&err, "prof-report --profrun is for profrun's own use");
 		return complain(&err, EXIT_USAGE);
 	}
-	/* The finish runs in a subshell, whose start-up environment is the same. */
-	take_callers_environment();
-	if (!arguments_apply(argv + 3, &arguments, &err))
+	struct launch launch = { .library = argv[WORD_LIBRARY], .report_command = argv[WORD_REPORT_COMMAND] };
+
+	take_callers_environment((int)strtol(argv[WORD_ENVIRONMENT_FD], NULL, 10));
+	if (!arguments_apply(argv + OWN_WORDS, &launch.arguments, &err))
 		return complain(&err, EXIT_USAGE);
-	if (starting)
-		return start(argv[1], argv[2], &arguments);
-	return finish(strtol(argv[1], NULL, 10), argv[2], &arguments.options);
+	if (launch.arguments.action == LAUNCH_RUN)
+		return run(&launch);
+	if (launch.arguments.action == LAUNCH_HELP)
+		arguments_print_help(stdout);
+	else
+		puts("profrun (libprof) " PROF_VERSION);
+	return EXIT_SUCCESS;
 }

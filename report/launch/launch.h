@@ -1,12 +1,10 @@
-/* The two steps of profrun that a shell cannot take. ARGUMENTS are profrun's own.
+/* What profrun becomes once it has found its files:
  *
- * prof-report --profrun start LIBRARY SCRATCH ARGUMENTS...
- *	Checks the options and the program, makes the directory SCRATCH and becomes the program. Its environment is the
- *	one that profrun was given, before the shell changed it, with the library and the options added.
+ *	prof-report --profrun LIBRARY REPORT_COMMAND ENVIRONMENT_FD ARGUMENTS...
  *
- * prof-report --profrun finish STATUS SCRATCH ARGUMENTS...
- *	Removes SCRATCH, and records a death by signal. Prints that signal or 0 and then, on a second line, the profile
- *	to sum up, if there is one. */
+ * It checks profrun's ARGUMENTS, runs the program with the library, prints the summary and ends as the program did.
+ * REPORT_COMMAND is how the user should call prof-report. The descriptor has an empty word and then the environment
+ * that profrun was given, each word ending in a zero. */
 #ifndef PROF_LAUNCH_H
 #define PROF_LAUNCH_H
 

@@ -177,17 +177,14 @@ static bool write_death(const struct last_image *last, int signal_number)
 	       ftruncate(last->fd, (off_t)last->header.end) == 0;
 }
 
-bool control_record_signal(const char *path, int signal_number)
+void control_record_signal(const char *path, int signal_number)
 {
 	struct last_image last = { .fd = -1 };
 	struct error err;
 
 	if (!run_files_visit(path, keep_last_image, &last, &err))
-		return false;
-	bool killed = last.header.end_kind == RAW_END_SIGNAL;
-
+		return;
 	if (last.header.end_kind == RAW_END_UNKNOWN && !last.running)
-		killed = write_death(&last, signal_number);
+		write_death(&last, signal_number);
 	close(last.fd);
-	return killed;
 }

@@ -18,8 +18,8 @@ bool control_parse(const char *text, struct control_request *request, struct err
 /* Fails if no process of the run is alive. */
 bool control_send(const char *path, const struct control_request *request, struct error *err);
 
-/* Notes in a finished profile that this signal ended its first process. False if the profile knows otherwise. */
-bool control_record_signal(const char *path, int signal_number);
+/* Notes in a profile that this signal has just ended its first process, or what that had become by exec. */
+void control_record_signal(const char *path, int signal_number);
 
 struct profile;
 

@@ -8,7 +8,16 @@
 
 enum { VERSION_HIDDEN = 0x8000, ANY_UNIT = NONE };
 
-static enum symbol_space space_of(const GElf_Sym *entry)
+/* Assembly need not give a type. A local label without a size is only a place inside a function. */
+static bool is_assembly_function(Elf *elf, const GElf_Sym *entry)
+{
+	GElf_Shdr section;
+
+	return (entry->st_size || GELF_ST_BIND(entry->st_info) != STB_LOCAL) &&
+	       gelf_getshdr(elf_getscn(elf, entry->st_shndx), &section) && (section.sh_flags & SHF_EXECINSTR);
+}
+
+static enum symbol_space space_of(Elf *elf, const GElf_Sym *entry)
 {
 	if (entry->st_shndx == SHN_UNDEF || entry->st_shndx == SHN_ABS)
 		return SYMBOL_SPACES;
@@ -16,8 +25,8 @@ static enum symbol_space space_of(const GElf_Sym *entry)
 	case STT_FUNC:
 	case STT_GNU_IFUNC:
 		return SYMBOL_CODE;
-	case STT_NOTYPE: /* assembly that did not say; a global label there is a function's */
-		return entry->st_size || GELF_ST_BIND(entry->st_info) != STB_LOCAL ? SYMBOL_CODE : SYMBOL_SPACES;
+	case STT_NOTYPE:
+		return is_assembly_function(elf, entry) ? SYMBOL_CODE : SYMBOL_SPACES;
 	case STT_OBJECT:
 		return SYMBOL_DATA;
 	case STT_TLS:
@@ -27,9 +36,9 @@ static enum symbol_space space_of(const GElf_Sym *entry)
 	}
 }
 
-static void add_symbol(struct symbol_table *table, const GElf_Sym *entry, struct symbol symbol)
+static void add_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym *entry, struct symbol symbol)
 {
-	enum symbol_space space = space_of(entry);
+	enum symbol_space space = space_of(elf, entry);
 
 	if (space == SYMBOL_SPACES || !*symbol.name)
 		return;
@@ -63,7 +72,7 @@ static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section, 
 		}
 		if (versions)
 			gelf_getversym(versions, i, &version);
-		add_symbol(table, &entry,
+		add_symbol(table, elf, &entry,
 			   (struct symbol){ .name = name,
 					    .source = source,
 					    .unit = table->units,

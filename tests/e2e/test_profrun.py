@@ -108,8 +108,10 @@ def test_dispositions_and_descriptors_are_the_callers(setting):
     assert state(PROFRUN) == state()
 
 
-def test_a_closed_stdin_does_no_harm():
-    assert run("sh", "-c", '"$0" -q echo ran <&-', PROFRUN).stdout == "ran\n"
+@pytest.mark.parametrize("closing", ["<&-", "2>&-", "<&- 2>&- 7>&1"])
+def test_closed_descriptors_stay_closed(closing):
+    script = f'"$@" ls /proc/self/fd {closing}'
+    assert run("sh", "-c", script, "sh", PROFRUN).stdout == run("sh", "-c", script, "sh").stdout
 
 
 def test_the_reader_sees_the_program_close_its_output():
@@ -123,10 +125,10 @@ def test_each_signal_arrives_once(send, mode):
     command = ["env", "--default-signal", PROFRUN, "-q", build("counts_signals.c"), mode]
     with started(*command, stdin=subprocess.PIPE) as process:
         assert process.stdout.readline() == "ready\n"
-        for number in (signal.SIGINT, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1):
+        for number in (signal.SIGINT, signal.SIGQUIT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1) * 20:
             send(process.pid, number)
             assert process.stdout.readline() == f"{number.value}\n"
-            # Signals are passed on in order, so a second copy would come before this one.
+            # A second copy would come before this signal, or at the latest before the next.
             os.kill(process.pid, signal.SIGUSR2)
             assert process.stdout.readline() == f"{signal.SIGUSR2.value}\n"
         assert process.communicate() == ("", "")
