@@ -40,7 +40,8 @@ struct debug_info {
 struct jit_map {
 	uint32_t pid; /* 0 for a real binary */
 	uint64_t start_unix_ns;
-	bool is_read;
+	const char *path;
+	long bytes_read;
 	struct ranges code; /* the value is a line's number and its text's id */
 };
 

@@ -15,25 +15,24 @@ static bool is_from_this_process(const struct stat *status, uint64_t start_unix_
 	return (uint64_t)status->st_mtim.tv_sec + 1 >= start_unix_ns / NS_PER_SECOND;
 }
 
-static FILE *open_map(const struct binary *binary, const char *folder)
+static const char *map_in(const struct binary *binary, const char *folder)
 {
 	const char *path = symbolizer_format(binary->symbolizer, "%s/perf-%u.map", folder, binary->jit.pid);
 	struct stat status;
 
-	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
-	    !is_from_this_process(&status, binary->jit.start_unix_ns))
+	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
 		return NULL;
-	return fopen(path, "re");
+	return is_from_this_process(&status, binary->jit.start_unix_ns) ? path : NULL;
 }
 
-static FILE *find_map(const struct binary *binary)
+static const char *find_map(const struct binary *binary)
 {
 	const struct symbol_options *options = &binary->symbolizer->options;
-	FILE *map = NULL;
+	const char *path = NULL;
 
-	for (size_t i = 0; i < options->debug_dir_count && !map; i++)
-		map = open_map(binary, options->debug_dirs[i]);
-	return map ?: open_map(binary, symbolizer_format(binary->symbolizer, "%s/tmp", options->sysroot ?: ""));
+	for (size_t i = 0; i < options->debug_dir_count && !path; i++)
+		path = map_in(binary, options->debug_dirs[i]);
+	return path ?: map_in(binary, symbolizer_format(binary->symbolizer, "%s/tmp", options->sysroot ?: ""));
 }
 
 static void add_line(struct binary *binary, char *line)
@@ -48,17 +47,26 @@ static void add_line(struct binary *binary, char *line)
 			   map_pair((uint32_t)binary->jit.code.count, intern_id(&binary->symbolizer->texts, name)));
 }
 
-static void read_map(struct binary *binary)
+/* The map of a running process grows, and its last line may not be whole yet. */
+static void read_new_lines(struct binary *binary)
 {
-	FILE *map = find_map(binary);
+	struct jit_map *jit = &binary->jit;
+	size_t capacity = 0, before = jit->code.count;
 	char *line = NULL;
-	size_t capacity = 0;
+
+	jit->path = jit->path ?: find_map(binary);
+
+	FILE *map = jit->path ? fopen(jit->path, "re") : NULL;
 
 	if (!map)
 		return;
-	while (getline(&line, &capacity, map) > 0)
+	fseek(map, jit->bytes_read, SEEK_SET);
+	for (ssize_t length; (length = getline(&line, &capacity, map)) > 0 && line[length - 1] == '\n';) {
+		jit->bytes_read += length;
 		add_line(binary, line);
-	ranges_sort(&binary->jit.code);
+	}
+	if (jit->code.count > before)
+		ranges_sort(&jit->code);
 	free(line);
 	fclose(map);
 }
@@ -69,9 +77,8 @@ const char *jit_name_at(struct binary *binary, uint64_t address)
 	const struct ranges *code = &binary->jit.code;
 	const struct range *latest = NULL;
 
-	if (!binary->jit.is_read)
-		read_map(binary);
-	binary->jit.is_read = true;
+	if (!ranges_find(code, address))
+		read_new_lines(binary);
 	for (const struct range *range = ranges_find(code, address); range;
 	     range = ranges_find_next(code, address, range))
 		if (!latest || range->value > latest->value)

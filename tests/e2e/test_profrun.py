@@ -100,7 +100,8 @@ def test_the_environment_is_the_callers():
     assert [line for line in seen if not line.startswith("PROF_")] == given[:-1] + [f"LD_PRELOAD={LIBRARY}:libm.so.6"]
 
 
-@pytest.mark.parametrize("setting", ["--default-signal", "--ignore-signal=INT,HUP,PIPE,CHLD", "--block-signal=USR1,INT"])
+@pytest.mark.parametrize("setting", ["--default-signal", "--ignore-signal=INT,HUP,PIPE,CHLD",
+                                     "--block-signal=USR1,INT"])
 def test_dispositions_and_descriptors_are_the_callers(setting):
     def state(*prefix):
         return [run("env", "--default-signal", setting, *prefix, *command).stdout
@@ -147,8 +148,8 @@ def test_killing_profrun_kills_the_program(tmp_path):
 @pytest.mark.parametrize("launcher", [[], ["env"]])
 def test_death_by_signal_is_recorded_and_repeated(name, launcher):
     number = signal.Signals[f"SIG{name}"]
-    result = run("env", "--default-signal", PROFRUN, "-o", "out", *launcher, "sh", "-c", f"ulimit -c 0; kill -{name} $$",
-                 status=-number)
+    result = run("env", "--default-signal", PROFRUN, "-o", "out", *launcher,
+                 "sh", "-c", f"ulimit -c 0; kill -{name} $$", status=-number)
     assert "prof-report" in result.stderr and "line " not in result.stderr
     assert re.search(rf"signal {number.value}\b|SIG{name}", Profile(Path("out")).report())
 

@@ -135,7 +135,8 @@ def test_a_cold_part_belongs_to_its_function(options):
 @pytest.mark.parametrize("flags", [["-g"], ["-g0"], ["-g0", "-fuse-ld=lld"], ["-g0", "-flto"]])
 def test_static_functions_of_one_name_stay_apart(flags):
     for name in "ab":
-        Path(f"{name}.c").write_text(f"volatile int {name}; static __attribute__((noipa)) void step(void) {{ {name}++; }}\n"
+        Path(f"{name}.c").write_text(f"volatile int {name};\n"
+                                     f"static __attribute__((noipa)) void step(void) {{ {name}++; }}\n"
                                      f"void run_{name}(void) {{ step(); }}\n")
     Path("main.c").write_text("void run_a(void), run_b(void); int main(void) { run_a(); run_b(); }\n")
     run("gcc", "-O2", *flags, "a.c", "b.c", "main.c")
@@ -162,7 +163,8 @@ def test_stripped_code_has_one_name_for_each_real_function():
     assert ask(path, []).advice is None
 
 
-@pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fcf-protection", "-Wl,-z,ibtplt"], ["-Wl,-z,now", "-no-pie"]])
+@pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fcf-protection", "-Wl,-z,ibtplt"],
+                                   ["-Wl,-z,now", "-no-pie"]])
 def test_plt_stubs_are_named_as_objdump_names_them(flags):
     path = build("counts_signals.c", *flags)
     stubs = re.findall(r"^(\w+) <(\w+@plt)>:", run("objdump", "-d", path).stdout, re.MULTILINE)

@@ -133,14 +133,17 @@ START_TEST(generated_code_is_named_by_the_last_line_of_its_own_map)
 		.debug_dirs = (const char *[]){ folder }, .debug_dir_count = 1, .sysroot = folder });
 	uint64_t now_ns = (uint64_t)time(NULL) * NS_PER_SECOND;
 
-	fputs("1010 20 old\nnonsense\n0x1000 0x20 JS:*new a<b>.js:1\n2000 10", map);
-	fclose(map);
+	fputs("1010 20 old\nnonsense\n0x1000 0x20 JS:*new a<b>.js:1\n2000 10 ha", map);
+	fflush(map);
 
 	struct binary *jit = symbolizer_jit(symbolizer, 77, now_ns);
 
 	ck_assert_str_eq(name_at(jit, 0x1018), "JS:*new a<b>.js:1");
 	ck_assert_str_eq(name_at(jit, 0x1028), "old");
 	ck_assert_str_eq(name_at(jit, 0x2000), "[jit]");
+	fputs("lf\n", map);
+	fclose(map);
+	ck_assert_str_eq(name_at(jit, 0x2001), "half");
 	ck_assert_str_eq(name_at(symbolizer_jit(symbolizer, 77, now_ns + 3600 * NS_PER_SECOND), 0x1028), "[jit]");
 	unlink(path);
 	rmdir(folder);
