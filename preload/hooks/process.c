@@ -128,6 +128,20 @@ EXEC_LIST(execl, execve, false)
 EXEC_LIST(execle, execve, true)
 EXEC_LIST(execlp, execvpe, false)
 
+/* The fork for signal handlers, which skips the atfork handlers. */
+EXPORT pid_t _Fork(void)
+{
+	guest_before_fork();
+
+	pid_t child = NEXT(_Fork)();
+
+	if (child == 0)
+		guest_after_fork_in_child();
+	else
+		guest_after_fork_in_parent();
+	return child;
+}
+
 /* A forked child must create its file while it still can. */
 static void before_losing_rights(void)
 {

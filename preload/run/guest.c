@@ -61,19 +61,21 @@ static void pass_memory_if_busy(bool pass)
 	arena_pass_to_children(pass);
 }
 
-static void before_fork(void)
+void guest_before_fork(void)
 {
 	profile_remember_switches();
 	pass_memory_if_busy(true);
 }
 
-static void after_fork_in_parent(void)
+void guest_after_fork_in_parent(void)
 {
 	pass_memory_if_busy(false);
 }
 
-static void after_fork_in_child(void)
+void guest_after_fork_in_child(void)
 {
+	if (!process.started)
+		return;
 	if (self.busy) {
 		arena_make_private();
 		*guest_state = GUEST_UNKNOWN;
@@ -212,7 +214,7 @@ static __attribute__((constructor)) void construct(void)
 {
 	if (guest_enter()) {
 		guest_load_unwinder(NULL);
-		pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+		pthread_atfork(guest_before_fork, guest_after_fork_in_parent, guest_after_fork_in_child);
 		on_exit(on_process_exit, NULL);
 		guest_leave();
 	}

@@ -30,11 +30,14 @@ struct slot *guest_enter_slowly(void);
 /* NULL if nothing is to be recorded; then do not call guest_leave(). */
 static inline struct slot *guest_enter(void)
 {
-	if (UNLIKELY(self.busy || !self.slot || *guest_state != GUEST_RECORDING))
-		return guest_enter_slowly();
+	if (UNLIKELY(self.busy))
+		return NULL;
 	self.busy = true;
 	SIGNAL_FENCE();
-	return self.slot;
+	if (LIKELY(self.slot && *guest_state == GUEST_RECORDING))
+		return self.slot;
+	self.busy = false;
+	return guest_enter_slowly();
 }
 
 static inline void guest_leave(void)
@@ -55,6 +58,10 @@ struct slot *guest_enter_new_thread(uint32_t base);
 /* Finishes start-up, if `caller` shows that the loader can be used. The constructor passes NULL. */
 void guest_load_unwinder(const void *caller);
 extern HIDDEN bool guest_lacks_unwinder;
+
+void guest_before_fork(void);
+void guest_after_fork_in_parent(void);
+void guest_after_fork_in_child(void);
 
 bool guest_is_vfork_child(void);
 
