@@ -13,7 +13,7 @@ enum {
 	FIRST_GRANT_NS = 3000000,
 	CPU_SHARE = 200, /* one part in so many */
 
-	SAMPLE_NS = 80,
+	SAMPLE_NS = 200,
 	FRAME_NS = 15,
 	RULE_NS = 1500,
 	ROW_NS = 300,

@@ -11,7 +11,8 @@ enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10 };
 
 static struct cache {
 	uint32_t generation;
-	uintptr_t readable[1 << PAGE_BITS]; /* spans, by number */
+	uintptr_t span;
+	uint32_t pages; /* of that span, those known to be readable */
 	uintptr_t outside_modules[1 << PAGE_BITS];
 	struct {
 		uintptr_t word;
@@ -32,7 +33,7 @@ void vtables_begin(void)
 	if (cache.generation != generation)
 		vtables_forget();
 	cache.generation = generation;
-	memset(cache.readable, 0, sizeof(cache.readable));
+	cache.span = 0;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
 
@@ -76,16 +77,24 @@ static bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
  * allocator may have unmapped it. Allocators unmap more than a span at a time, so asking at both ends will do. */
 static bool can_read(uintptr_t object, size_t size)
 {
-	uintptr_t span = object / SPAN, *known = &cache.readable[span % (1 << PAGE_BITS)];
+	uintptr_t span = object / SPAN, page = object / ARCH_PAGE;
 
 	if (object % ARCH_PAGE == 0 || size >= SPAN)
 		return sys_readable(object);
-	if (*known == span)
+	if (cache.span != span) {
+		cache.span = span;
+		cache.pages = 0;
+	}
+
+	uint32_t bit = 1U << page % (SPAN / ARCH_PAGE);
+
+	if (cache.pages & bit)
 		return true;
-	if (!sys_readable(span * SPAN) || !sys_readable(span * SPAN + SPAN - 1))
-		return sys_readable(object);
-	*known = span;
-	return true;
+	if (__builtin_popcount(cache.pages) == 2 && sys_readable(span * SPAN + SPAN - 1) && sys_readable(span * SPAN))
+		cache.pages = UINT32_MAX;
+	else if (sys_readable(object))
+		cache.pages |= bit;
+	return cache.pages & bit;
 }
 
 uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)

@@ -51,7 +51,7 @@ static bool make_room(void)
 	if (!larger)
 		return false;
 	for (uint32_t i = 0; i <= rule_table->mask; i++)
-		if (rule_table->entries[i].rule.kind != RULE_UNKNOWN)
+		if (rule_table->entries[i].rule.module)
 			store(larger, rule_table->entries[i].pc, rule_table->entries[i].rule);
 	PUBLISH(rule_table, larger);
 	return true;
@@ -62,8 +62,7 @@ static void drop_stale_rules(void)
 	if (checked_generation == modules_generation)
 		return;
 	for (struct rule_entry *entry = rule_table->entries; entry <= rule_table->entries + rule_table->mask; entry++)
-		if (entry->rule.kind != RULE_UNKNOWN && entry->rule.module != RULE_OWN &&
-		    !modules[entry->rule.module]->map)
+		if (entry->rule.module && entry->rule.module != RULE_OWN && !modules[entry->rule.module]->map)
 			store(rule_table, entry->pc, (struct rule){ 0 });
 	checked_generation = ADD(modules_generation, 1);
 }
@@ -84,7 +83,7 @@ struct rule rules_learn(uintptr_t pc)
 	}
 	if (rule.kind == RULE_GUESS && module->record.flags & RAW_LOADER) /* the process's entry has no unwind table */
 		rule.kind = RULE_END;
-	if (rule.kind != RULE_UNKNOWN && make_room())
+	if (make_room()) /* until libunwind is loaded, just the module */
 		store(rule_table, pc, rule);
 	return rule;
 }

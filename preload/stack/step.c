@@ -135,7 +135,7 @@ enum step step_carefully(struct walk *walk, struct fresh_frame *frame)
 	walk->at = frame->at;
 	if (frame->at.pc + 1 == 0) /* a null return address is how some runtimes end a stack */
 		frame->rule = (struct rule){ .kind = RULE_END, .module = RULE_OWN };
-	else if (frame->rule.kind == RULE_UNKNOWN)
+	else if (frame->rule.kind == RULE_UNKNOWN && (!frame->rule.module || unwinder_ready()))
 		frame->rule = with_libunwind(walk, learn) ? walk->rule : (struct rule){ .module = RULE_OWN };
 
 	if (frame->rule.kind == RULE_SP || frame->rule.kind == RULE_FP) {
