@@ -3,9 +3,17 @@
 #include "os/lock.h"
 
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/param.h>
 
-enum { SMALLEST = 48, LARGEST = 96 << 10, CLASSES = 23, FIRST_SLAB = 256 << 10, LARGEST_SLAB = 8 << 20 };
+enum {
+	SMALLEST = 48,
+	LARGEST = 96 << 10,
+	CLASSES = 23,
+	FIRST_SLAB = 256 << 10,
+	HUGE_PAGE = 2 << 20,
+	LARGEST_SLAB = 8 << 20
+};
 
 static struct pool {
 	struct lock lock;
@@ -29,11 +37,21 @@ static unsigned class_of(size_t size)
 	return class;
 }
 
+/* Big tables are read at random, which with small pages is a TLB miss each time. */
+static void *map(size_t size)
+{
+	void *memory = sys_map_unforked(size);
+
+	if (memory && size >= HUGE_PAGE)
+		sys(madvise, memory, size, MADV_HUGEPAGE);
+	return memory;
+}
+
 static void *carve(size_t size)
 {
 	if (pool.left < size) {
 		size_t slab_size = MIN(MAX(2 * pool.slab_size, FIRST_SLAB), LARGEST_SLAB);
-		char *slab = sys_map_unforked(slab_size);
+		char *slab = map(slab_size);
 
 		if (!slab)
 			return NULL;
@@ -49,7 +67,7 @@ static void *carve(size_t size)
 void *pool_take(size_t size)
 {
 	if (size > LARGEST) {
-		void *memory = sys_map_unforked(size);
+		void *memory = map(size);
 
 		ADD(sys_own_memory, memory ? size : 0);
 		return memory;

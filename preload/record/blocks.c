@@ -11,6 +11,7 @@ enum {
 	LEAF_BITS = 14, /* a leaf of the directory covers 1 GiB */
 	LEAVES = 1 << (ARCH_ADDRESS_BITS - REGION_BITS - LEAF_BITS),
 	FIRST_CAPACITY = 4,
+	READ_AHEAD = 16,
 	LARGE = UINT16_MAX,
 };
 
@@ -140,6 +141,14 @@ static void list(struct region *region, uint64_t number)
 		continue;
 }
 
+void blocks_prefetch(uintptr_t address)
+{
+	const struct region *region = find_region(address >> REGION_BITS, false);
+
+	if (region)
+		__builtin_prefetch(region->entries + home(region, place_of(address)), 1);
+}
+
 enum blocks_result blocks_add(const struct block *block, struct block *stale)
 {
 	uint64_t number = block->address >> REGION_BITS;
@@ -237,6 +246,9 @@ static bool sweep_region(struct region *region, uint64_t number, uint16_t now, v
 	     entry++) {
 		if (!entry->row || entry->stage == BLOCK_OLD)
 			continue;
+		if (entry + READ_AHEAD < region->entries + region->capacity) /* the visitor reads each block */
+			__builtin_prefetch((const void *)(number << REGION_BITS | (uintptr_t)entry[READ_AHEAD].place
+											  << GRAIN_BITS));
 		if (entry->stage == BLOCK_NEW || block_has_aged(entry->birth, now)) {
 			struct block block = unpack(region, number, *entry);
 

@@ -43,6 +43,7 @@ enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
 /* A block already at that address was freed behind our back: it comes out in `stale`. */
 enum blocks_result blocks_add(const struct block *block, struct block *stale);
 bool blocks_remove(uintptr_t address, struct block *block);
+void blocks_prefetch(uintptr_t address);
 bool blocks_may_hold(uintptr_t address); /* takes no lock */
 
 /* Visits the blocks that are new, or young and due to be old. No visited block can be freed meanwhile.

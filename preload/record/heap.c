@@ -218,6 +218,8 @@ static ALWAYS_INLINE bool follow(struct slot *slot, const struct block *block, s
 /* Gives false if the block is not followed after all. */
 static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *allocation, uint32_t weight, bool sampled)
 {
+	blocks_prefetch((uintptr_t)allocation->address);
+
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE), bytes = allocation->size * weight;
 
 	census_poll(slot, now_ns);
@@ -283,6 +285,8 @@ void heap_allocated(struct slot *slot, const struct allocation *allocation)
 
 static ALWAYS_INLINE uint64_t detach(struct slot *slot, void *address, size_t footprint, struct release *release)
 {
+	blocks_prefetch((uintptr_t)address);
+
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	census_poll(slot, now_ns);

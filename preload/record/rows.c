@@ -32,19 +32,32 @@ static void add_buckets(struct rows *rows)
 	pool_give(old, old_size * sizeof(*old));
 }
 
+static bool hang_on_node(uint32_t node, uint32_t ref)
+{
+	for (int i = 0; node && i < TREE_ROW_LINKS; i++) {
+		uint32_t *link = &rows_on_node(node)[i], none = 0;
+
+		if (!LOAD(*link) &&
+		    __atomic_compare_exchange_n(link, &none, ref, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+			return true;
+	}
+	return false;
+}
+
 static uint32_t append(struct rows *rows, struct raw_key key)
 {
 	const struct raw_row row = { .key = key, .own[ROW_OWNER] = rows->owner };
 
-	if (rows->count >= rows->mask)
+	if (rows->hashed >= rows->mask)
 		add_buckets(rows);
 
 	uint32_t ref = rows->buckets ? series_append(&rows->records, RAW_ROW, &row, sizeof(row)) : 0;
 
-	if (ref) {
+	if (ref && !hang_on_node(key.node, ref)) {
 		link_row(rows, ref);
-		rows->count++;
+		rows->hashed++;
 	}
+	rows->count += ref != 0;
 	return ref;
 }
 

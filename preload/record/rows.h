@@ -5,6 +5,7 @@
 
 #include "file/arena.h"
 #include "os/random.h"
+#include "stack/tree.h"
 
 #include <string.h>
 
@@ -14,7 +15,7 @@ enum { ROW_NEXT, ROW_OWNER };	 /* the use of raw_row.own */
 /* Starts as zeros, with a unique owner. */
 struct rows {
 	uint32_t owner;
-	uint32_t count, mask;
+	uint32_t count, hashed, mask;
 	uint32_t *buckets;
 	struct series records, history;
 };
@@ -35,10 +36,30 @@ static inline uint32_t *rows_bucket(const struct rows *rows, const struct raw_ke
 	return &rows->buckets[(words[0] + words[1] * GOLDEN_RATIO) * GOLDEN_RATIO >> 36 & rows->mask];
 }
 
+/* Note [Finding a row]
+ * Most nodes have a row or two, which hang on the node itself: that memory is warm from the walk, where a hash bucket
+ * would be a cache miss. Only further rows, of whichever thread, go into their owner's hash table. */
+static inline uint32_t *rows_on_node(uint32_t node)
+{
+	return ((struct raw_node *)arena_at(node))->links + TREE_ROWS;
+}
+
+static inline bool rows_owns(const struct rows *rows, const struct raw_row *row)
+{
+	return (row->own[ROW_OWNER] & ~ROW_HAD_LIVE) == rows->owner;
+}
+
 static inline uint32_t rows_existing(const struct rows *rows, const struct raw_key *key)
 {
-	uint32_t ref = rows->buckets ? *rows_bucket(rows, key) : 0;
+	uint32_t ref;
 
+	for (int i = 0; key->node && i < TREE_ROW_LINKS; i++) {
+		if (!(ref = LOAD(rows_on_node(key->node)[i])))
+			return 0;
+		if (rows_owns(rows, row_at(ref)) & (memcmp(&row_at(ref)->key, key, sizeof(*key)) == 0))
+			return ref;
+	}
+	ref = rows->buckets ? *rows_bucket(rows, key) : 0;
 	while (ref && memcmp(&row_at(ref)->key, key, sizeof(*key)) != 0)
 		ref = row_at(ref)->own[ROW_NEXT];
 	return ref;
@@ -57,7 +78,8 @@ static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
 {
 	const struct raw_row *row = row_at(ref);
 
-	return (row->own[ROW_OWNER] & ~ROW_HAD_LIVE) == rows->owner ? ref : rows_find(rows, row->key);
+	__builtin_prefetch(&row->live, 1);
+	return rows_owns(rows, row) ? ref : rows_find(rows, row->key);
 }
 
 /* See Note [History and peak]. */

@@ -234,7 +234,7 @@ struct raw_thread {
 struct raw_node {
 	uint64_t frame;
 	uint32_t parent;
-	uint32_t links[3]; /* the library's own */
+	uint32_t links[5]; /* the library's own */
 };
 
 enum raw_measure {

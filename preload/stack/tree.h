@@ -7,7 +7,8 @@
 #include "file/arena.h"
 #include "os/random.h"
 
-enum { TREE_CHILDREN = 2 }; /* the link to a node's first child; the other two lead to its siblings */
+/* The use of raw_node.links. The first two lead to siblings, and the last two are for record/rows.h. */
+enum { TREE_CHILDREN = 2, TREE_ROWS, TREE_ROW_LINKS = 2 };
 
 extern HIDDEN uint32_t tree_top; /* the root's first child */
 
