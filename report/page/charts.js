@@ -7,7 +7,7 @@
 /** @type {typeof import("dygraphs").default} undefined if the library was missing at build time */
 const Chart = Reflect.get(window, "Dygraph");
 
-const AXIS_PX = 72;
+const Y_LABEL_PX = 66; // page.css indents the threads' strips to match
 
 /** The span of the run that every chart shows. */
 class TimeAxis {
@@ -64,7 +64,10 @@ class TimeAxis {
 					drawGrid: false,
 					axisLabelFormatter: (time) => (seconds ? `${Number(time) / 1e9} s` : `${Number(time) / 1e6} ms`),
 				},
-				y: { axisLabelWidth: AXIS_PX - 6, axisLabelFormatter: (value) => (value ? formatValue(Number(value), unit) : "") },
+				y: {
+					axisLabelWidth: Y_LABEL_PX,
+					axisLabelFormatter: (value) => (value ? formatValue(Number(value), unit) : ""),
+				},
 			},
 		};
 	}
@@ -193,7 +196,8 @@ class CounterChart {
 	constructor(axis, counter, steps) {
 		const { times, peakMoment } = axis.history;
 		// The peak may lie between two censuses, and then has no counters of its own.
-		const rows = times.map((time, i) => [time, counter.values[i]]).filter((_, i) => i !== peakMoment || !times[i + 1]);
+		const rows = times.map((time, i) => [time, counter.values[i]]);
+		if (peakMoment < times.length - 1) rows.splice(peakMoment, 1);
 		this.axis = axis;
 		this.counter = counter;
 		this.title = counter.cumulative ? `${counter.name} per second` : counter.name;

@@ -46,7 +46,9 @@ class FlameGraph {
 		const width = this.scroller.clientWidth;
 		this.zoomed = target;
 		this.rows = [];
-		for (let box = /** @type {Box | null} */ (target); box; box = box.parent) this.rows.push([{ box, x: 0, width }]);
+		for (let box = /** @type {Box | null} */ (target); box; box = box.parent) {
+			this.rows.push([{ box, x: 0, width }]);
+		}
 		this.rows.reverse();
 		byId("unzoom").hidden = target === this.root;
 		this.skipTrunk();
@@ -168,10 +170,8 @@ class FlameGraph {
 function describeBox({ costs, centre, amount, own }) {
 	const { module, source } = costs.tree.centres;
 	const { unit } = costs.metric;
-	/** @param {number} value */
-	const cost = (value) => `${formatValue(value, unit)} (${formatShare(value, costs.metric.total.after)})`;
-	const lines = [`${module[centre]}  ${source[centre]}`, `Total ${cost(amount.after)}`];
-	if (own !== null) lines.push(`Self ${cost(own)}`);
+	const lines = [`${module[centre]}  ${source[centre]}`, `Total ${formatCost(amount.after, costs.metric)}`];
+	if (own !== null) lines.push(`Self ${formatCost(own, costs.metric)}`);
 	if (costs.compared) {
 		const noise = amount.after !== amount.before && isNoise(amount) ? ", within sampling noise" : "";
 		lines.push(`Was ${formatValue(amount.before, unit)}: ${formatChange(amount, unit)}${noise}`);

@@ -66,8 +66,8 @@ class StackViews {
 		const matches = this.matches();
 		const { metric } = this.costs;
 		const cost = matches ? this.costs.under(matches) : 0;
-		byId("found").textContent = matches && `${formatValue(cost, metric.unit)} (${formatShare(cost, metric.total.after)})`;
-		byId("table-metric").textContent = [metricTitle(metric), describeAccuracy(metric)].filter(Boolean).join(", ");
+		byId("found").textContent = matches && formatCost(cost, metric);
+		byId("table-metric").textContent = metricTitle(metric) + describeAccuracy(metric);
 		this.flame.matches = matches;
 		this.flame.draw();
 		this.table.show(this.costs, matches);

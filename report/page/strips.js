@@ -32,8 +32,9 @@ class ThreadStrips {
 	draw() {
 		const [from, to] = this.axis.span;
 		const width = this.canvases[0]?.clientWidth;
+		const scale = width / (to - from);
 		/** @param {number} slice */
-		const edge = (slice) => Math.round((width * (this.timeline.from + slice * this.timeline.slice - from)) / (to - from));
+		const edge = (slice) => Math.round(scale * (this.timeline.from + slice * this.timeline.slice - from));
 		this.timeline.strips.forEach((strip, index) => {
 			const context = sizeCanvas(this.canvases[index], width, STRIP_PX);
 			strip.busy.forEach((busy, slice) => {

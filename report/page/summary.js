@@ -22,7 +22,7 @@ function metricTitle({ name }) {
 
 /** @param {Metric} metric */
 function describeAccuracy({ errorOfTenth, total }) {
-	return errorOfTenth ? `sampled: a share of 10% is good to ±${formatShare(errorOfTenth, total.after)}` : "";
+	return errorOfTenth ? `, sampled: a share of 10% is good to ±${formatShare(errorOfTenth, total.after)}` : "";
 }
 
 /**
@@ -55,7 +55,8 @@ function showSummary({ run, base, metrics, history }) {
 	document.title = `${run.program}: profile`;
 	byId("program").textContent = run.program;
 	byId("command").textContent = byId("command").title = run.command;
-	byId("facts").textContent = describeRun(run) + (base ? `\nCompared with ${base.command}  ·  ${describeRun(base)}` : "");
+	byId("facts").textContent = describeRun(run);
+	if (base) byId("facts").append(`\nCompared with ${base.command}  ·  ${describeRun(base)}`);
 	for (const metric of metrics) {
 		const { total, unit, leftOut } = metric;
 		const card = summaryCard(metricTitle(metric), total.after, unit);

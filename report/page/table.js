@@ -97,7 +97,7 @@ class FunctionTable {
 	show(costs, matches) {
 		const { after, before } = costs.centreTotal;
 		this.columns = tableColumns(costs);
-		this.centres = [...after.keys()].filter((centre) => (after[centre] || before[centre]) && (matches?.[centre] ?? 1));
+		this.centres = [...after.keys()].filter((i) => (after[i] || before[i]) && (!matches || matches[i]));
 		this.limit = FIRST_ROWS;
 		this.draw();
 	}

@@ -8,7 +8,7 @@
  * @property {Run} [base] the run that it is compared with
  * @property {Centres} centres
  * @property {number[]} wrappers the centres that are allocator wrappers
- * @property {{rise: number[], centre: number[]}} tree in preorder; a node's parent is `rise` levels above the node before
+ * @property {{rise: number[], centre: number[]}} tree in preorder; a parent is `rise` levels above the last node
  * @property {string} metric the name of the one to show first
  * @property {Metric[]} metrics
  * @property {RunHistory} history

@@ -29,6 +29,14 @@ function formatShare(part, whole) {
 }
 
 /**
+ * @param {number} cost
+ * @param {Metric} metric
+ */
+function formatCost(cost, { unit, total }) {
+	return `${formatValue(cost, unit)} (${formatShare(cost, total.after)})`;
+}
+
+/**
  * Whether sampling alone could explain the change.
  * @param {Amount} amount
  */

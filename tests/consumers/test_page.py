@@ -6,6 +6,22 @@ from types import SimpleNamespace
 from harness import ROOT, run
 from harness.awkward import BYTES, HELPER_THREAD, KEPT, MARK, record_awkward
 
+HOLDS = """
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+void *cache;
+void loses(void) { for (int i = 0; i < 3; i++) cache = malloc(100000); }
+void naps(void) { usleep(30000); }
+int main(void)
+{
+    loses();
+    cache = malloc(700000);
+    mmap(NULL, 4096000, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    naps();
+}
+"""
+
 
 def browse(*steps, theme="light"):
     """What page.html shows at first, and after each step of page.mjs."""
@@ -69,6 +85,19 @@ def test_heap_counters_and_threads_over_time():
     assert {"Resident set", "Bytes allocated per second", "Page faults per second"} <= set(first.counters)
     assert len(first.strips) == 2 and {"spin", "helper"} <= set(first.stripsKey)
     assert zoomed.span.startswith("--from=")
+
+
+def test_waits_mappings_and_retainers_are_shown_when_recorded():
+    Path("holds.c").write_text(HOLDS)
+    profile = record(build(Path("holds.c").absolute(), "-O0"), waits=True, retainers=True)
+    profile.report("-o", "page.html", "--wrappers=keep")
+    _, waiting, lost, retained = browse(("press", "Waiting"), ("press", "Lost"), ("press", "retainer"))
+    assert "naps" in boxes(waiting)
+    assert lost.table[0][:3] == ["300 kB", "300 kB", "loses"]
+    assert [size for name, size in retained.bands if "cache" in name] == ["700 kB"]
+    profile.report("-o", "page.html", "--metric=mapped")
+    mapped, = browse()
+    assert "Mapped memory" in mapped.text and mapped.bands[1][0].startswith("main") and mapped.bands[1][1] == "4.1 MB"
 
 
 def test_comparison_colours_what_changed():
