@@ -1,6 +1,7 @@
 #include "run/thread.h"
 
 #include "os/proc.h"
+#include "os/warn.h"
 #include "record/heap.h"
 #include "record/ticks.h"
 #include "run/guest.h"
@@ -71,8 +72,8 @@ void thread_start_ticks(struct slot *slot)
 
 static void report_timer(const struct slot *slot)
 {
-	if (!slot->timer.running)
-		arena_count_loss(RAW_LOSS_TIMERS);
+	if (!slot->timer.running && ADD(header->losses[RAW_LOSS_TIMERS], 1) == 1)
+		WARN("cannot create a CPU timer (see ulimit -i); a thread's time is not profiled");
 	if (slot->timer.perf_page)
 		__atomic_or_fetch(&header->flags, RAW_PERF_TICKS, __ATOMIC_RELAXED);
 }
