@@ -1,4 +1,6 @@
 /* Lays every process's censuses onto one series of moments, and turns the rows' history into steps between them. */
+#include <string.h>
+
 #include "base/alloc.h"
 #include "model/load.h"
 
@@ -284,7 +286,19 @@ static int compare_marks(const void *left, const void *right)
 {
 	const struct mark *a = left, *b = right;
 
-	return COMPARE(a->time_ns, b->time_ns);
+	return COMPARE(a->time_ns, b->time_ns) ?: strcmp(a->label, b->label);
+}
+
+/* --control gives its mark to every process of the run. */
+static void sort_marks_and_drop_repeated(struct profile *profile)
+{
+	size_t kept = 0;
+
+	vec_sort(&profile->marks, compare_marks);
+	vec_each(mark, &profile->marks)
+		if (!kept || compare_marks(mark, &profile->marks.items[kept - 1]))
+			profile->marks.items[kept++] = *mark;
+	profile->marks.count = kept;
 }
 
 static uint64_t height(const struct profile *profile, size_t moment)
@@ -298,7 +312,7 @@ void moments_finish(struct loader *loader)
 	struct profile *profile = loader->profile;
 	struct history *history = profile->history;
 
-	vec_sort(&profile->marks, compare_marks);
+	sort_marks_and_drop_repeated(profile);
 	for (size_t i = 0; i < profile->moments.count; i++) {
 		history->scale[i] = loader->sampled_found[i] > 0 ? history->scale[i] / loader->sampled_found[i] : 0;
 		if (!history->has_true_peak && height(profile, i) > height(profile, profile->peak_moment))
