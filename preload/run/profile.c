@@ -4,6 +4,7 @@
 #include "os/proc.h"
 #include "record/census.h"
 #include "record/heap.h"
+#include "record/mappings.h"
 #include "record/ticks.h"
 #include "run/guest.h"
 #include "run/real.h"
@@ -17,6 +18,8 @@ static struct {
 	const char *command;
 	size_t command_length;
 	uint32_t switches;
+	uint32_t run_switches; /* as the run's first file had them when they were last seen */
+	bool is_first;
 } inherited;
 
 /* A copy, because servers write their status over the original before they fork. */
@@ -72,7 +75,29 @@ static void prepare_first_image(void)
 	keep_command();
 	inherited.switches = (options->paused || options->no_ticks ? RAW_TICKS_OFF : 0) |
 			     (options->paused || options->no_census ? RAW_CENSUS_OFF : 0);
+	inherited.run_switches = inherited.switches;
 	options->exact |= !allocator.usable_size; /* sampling needs footprints: Note [The live total] */
+}
+
+static void read_run_switches(uint32_t *switches)
+{
+	long fd = sys(openat, AT_FDCWD, settings.path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+
+	if (fd < 0)
+		return;
+	sys(pread64, fd, switches, sizeof(*switches), offsetof(struct raw_header, control.switches));
+	sys(close, fd);
+}
+
+/* The run's first file has what `--control` last asked for. A forked child keeps its parent's unless that is news. */
+static void follow_run_switches(bool forked)
+{
+	uint32_t switches = forked ? inherited.run_switches : inherited.switches;
+
+	read_run_switches(&switches);
+	if (!forked || switches != inherited.run_switches)
+		inherited.switches = switches;
+	inherited.run_switches = switches;
 }
 
 bool profile_begin(bool forked)
@@ -85,17 +110,24 @@ bool profile_begin(bool forked)
 		return false;
 	if (first && settings.options.link)
 		sys(symlinkat, settings.path, AT_FDCWD, settings.options.link);
+	if (!first)
+		follow_run_switches(forked);
+	inherited.is_first = first;
 	fill_header(forked);
 	heap_start(settings.options.exact, allocator.is_glibc);
 	census_start(settings.options.census_interval_ns);
 	ticks_start();
+	mappings_forget();
 	return true;
 }
 
 void profile_remember_switches(void)
 {
-	if (*guest_state == GUEST_RECORDING)
-		inherited.switches = header->control.switches;
+	if (*guest_state != GUEST_RECORDING)
+		return;
+	inherited.switches = header->control.switches;
+	if (inherited.is_first)
+		inherited.run_switches = inherited.switches;
 }
 
 void profile_end(enum raw_end kind, int code)
