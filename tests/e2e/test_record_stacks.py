@@ -1,0 +1,73 @@
+"""The library's unwinder, with its rules and its reuse of the previous stack, finds what plain libunwind finds."""
+import collections
+import mmap
+import re
+
+import pytest
+
+import small_jobs
+from harness import LIBRARY, build, raw, record
+
+
+def plain_stacks():
+    """What plain_unwinder.c counted: allocations and bytes, by stack."""
+    stacks, start = {}, 0
+    with open("stacks", "rb") as file:
+        words = memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)).cast("Q")
+    while words[start]:
+        allocations, size, _, depth = words[start:start + 4]
+        start += 4 + depth
+        stacks[tuple(words[start - depth:start])] = allocations, size
+    return stacks
+
+
+def recorded_stacks(profile):
+    """The same from the profile. Each stack ends at main or at its thread's routine."""
+    file = raw.Raw(profile.path)
+    biases = file.load_biases()
+    stacks = collections.defaultdict(lambda: (0, 0))
+    for row in file.rows():
+        addresses = []
+        for frame in file.frames(row.node) if row.measure == raw.HEAP and row.count else ():
+            if frame.tag != raw.TAG_CALL:
+                if frame.tag != raw.TAG_NOTE:
+                    allocations, size = stacks[tuple(addresses)]
+                    stacks[tuple(addresses)] = allocations + row.count, size + row.amount
+                break
+            addresses.append(biases[frame.module] + frame.value)
+    return dict(stacks)
+
+
+def compare(command, exact=True, fewest=20000):
+    preload = f"{LIBRARY} {build('plain_unwinder.c', '-shared', '-fPIC')}"
+    profile = record(*command, exact=exact, env={"LD_PRELOAD": preload} | small_jobs.ENVIRONMENT)
+    plain, recorded = plain_stacks(), recorded_stacks(profile)
+    assert sum(allocations for allocations, _ in plain.values()) > fewest
+    if exact:
+        differences = plain.items() ^ recorded.items()
+    else:
+        assert "Allocation is sampled" in profile.prose() and len(recorded) > 20
+        differences = {(stack, recorded[stack]) for stack in recorded.keys() - plain.keys()}
+    assert not [("plain" if plain.get(stack) == costs else "recorded", costs, " ".join(map(hex, stack)))
+                for stack, costs in sorted(differences)[:4]]
+    return profile
+
+
+@pytest.mark.parametrize("job", [small_jobs.jq, small_jobs.sqlite3, small_jobs.python, small_jobs.compiler])
+def test_every_allocation_of_a_real_program(job):
+    compare(job())
+
+
+def test_samples_far_apart():
+    compare(small_jobs.python(3), exact=False)
+
+
+@pytest.mark.parametrize("compiler, flags, threads", [
+    ("gcc", "-O2", 1), ("gcc", "-O2", 3), ("gcc", "-O0", 1), ("gcc", "-O2 -mstackrealign -no-pie", 1),
+    ("clang", "-O2", 1)])
+def test_alloca_realigned_stacks_and_signal_handlers(compiler, flags, threads):
+    profile = compare([build("odd_frames.c", *flags.split(), compiler=compiler), threads, 2500 // threads])
+    allocs = profile.folded("allocs")
+    assert allocs.inherited("main", "play", "with_alloca", "raises", "handles", "realigned_with_alloca") > 0
+    assert allocs.inherited("main", "is_stepped_through", "realigned_leaf", "handles_a_step") > 20
+    assert not re.search(r"\bcut\b", profile.prose())

@@ -1,0 +1,187 @@
+/* odd_frames THREADS ROUNDS: allocates at the end of random chains of frames that are hard to unwind, or that are easy
+ * to take for the previous stack's. */
+#include "chores.h"
+
+#include <alloca.h>
+#include <pthread.h>
+#include <signal.h>
+#include <stdint.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { MOST_THREADS = 16, LONGEST_CHAIN = 12, SIGNAL_STACK = 256 << 10, TRAP_FLAG = 0x100 };
+
+static __thread uint64_t state;
+static __thread int links_left;
+static volatile sig_atomic_t stepping;
+static int rounds;
+
+static size_t below(size_t limit)
+{
+	state = state * 6364136223846793005U + 1442695040888963407U;
+	return (state >> 33) % limit;
+}
+
+static void go_on(void);
+
+#define TWIN(name)                                                                                                     \
+	CENTRE void name(void)                                                                                         \
+	{                                                                                                              \
+		go_on();                                                                                               \
+	}
+
+TWIN(plain)
+TWIN(plain_twin)
+
+/* Two of these in a row can leave the stack pointer where it was, with the frame between them moved. */
+CENTRE void with_alloca(void)
+{
+	used(alloca(16 * below(4) + 1));
+	go_on();
+}
+
+CENTRE void realigned(void)
+{
+	_Alignas(64) char buffer[64];
+
+	used(buffer);
+	go_on();
+}
+
+/* gcc finds this one's caller through a DWARF expression. */
+CENTRE void realigned_with_alloca(long a, long b, long c, long d, long e, long f, long on_the_stack)
+{
+	_Alignas(128) char buffer[128];
+
+	used(buffer);
+	used(alloca(a + b + c + d + e + f + on_the_stack));
+	go_on();
+	used((void *)on_the_stack);
+}
+
+CENTRE void calls_realigned_with_alloca(void)
+{
+	realigned_with_alloca(0, 0, 0, 0, 0, 1, 64 * (long)below(4));
+}
+
+CENTRE void large_frame(void)
+{
+	char buffer[9000];
+
+	used(buffer);
+	go_on();
+}
+
+/* Keeps data in the frame pointer's register, which the frames above may need. */
+CENTRE void uses_every_register(void)
+{
+	size_t a = below(9), b = below(9), c = below(9), d = below(9), e = below(9), f = below(9);
+
+	__asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f));
+	go_on();
+	__asm__ volatile("" : : "r"(a), "r"(b), "r"(c), "r"(d), "r"(e), "r"(f));
+}
+
+CENTRE void raises(void)
+{
+	raise(below(2) ? SIGUSR1 : SIGUSR2);
+}
+
+CENTRE void handles(int number)
+{
+	(void)number;
+	go_on();
+}
+
+static inline __attribute__((always_inline)) void follow_a_link(void)
+{
+	static void (*const links[])(void) = {
+		plain,	     plain_twin,	  plain,     plain_twin,
+		with_alloca, with_alloca,	  realigned, calls_realigned_with_alloca,
+		large_frame, uses_every_register, raises,
+	};
+
+	links_left--;
+	links[below(sizeof(links) / sizeof(*links))]();
+	links_left++;
+}
+
+/* Going on more than once makes the next stack share this one's outer frames. */
+CENTRE void go_on(void)
+{
+	size_t size = 1 + below(1000);
+
+	if (!links_left || !below(8))
+		free(used(malloc(size)));
+	for (size_t times = 1 + !below(3); links_left && times; times--)
+		follow_a_link();
+}
+
+CENTRE void realigned_leaf(size_t size)
+{
+	_Alignas(64) char buffer[64];
+
+	used(buffer);
+	used(alloca(size));
+}
+
+/* gcc's unwind table is wrong from the `lea -8(%r10),%rsp` that ends a realigned function: rbp is already restored. */
+static int has_wrong_table(const char *pc)
+{
+	return memcmp(pc, "\x49\x8d\x62\xf8", 4) == 0 || memcmp(pc - 4, "\x49\x8d\x62\xf8", 4) == 0;
+}
+
+CENTRE void handles_a_step(int number, siginfo_t *info, void *context)
+{
+	greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+
+	(void)number, (void)info;
+	registers[REG_EFL] = stepping ? registers[REG_EFL] | TRAP_FLAG : registers[REG_EFL] & ~TRAP_FLAG;
+	if (!has_wrong_table((const char *)registers[REG_RIP]))
+		free(used(malloc(1)));
+}
+
+/* A signal lands on every instruction, those of prologues, epilogues and the PLT included. */
+CENTRE void is_stepped_through(void)
+{
+	stepping = 1;
+	raise(SIGTRAP);
+	for (size_t size = 1; size < 100; size += 40)
+		realigned_leaf(size + (size_t)!getppid());
+	stepping = 0;
+}
+
+CENTRE void *play(void *seed)
+{
+	const stack_t alternate = { .ss_sp = malloc(SIGNAL_STACK), .ss_size = SIGNAL_STACK };
+
+	sigaltstack(&alternate, NULL);
+	state = (uintptr_t)seed;
+	for (int i = 0; i < rounds; i++) {
+		links_left = (int)below(LONGEST_CHAIN);
+		go_on();
+	}
+	return NULL;
+}
+
+int main(int argc, char **argv)
+{
+	const struct sigaction in_place = { .sa_handler = handles, .sa_flags = SA_NODEFER };
+	const struct sigaction elsewhere = { .sa_handler = handles, .sa_flags = SA_NODEFER | SA_ONSTACK };
+	int threads = argc == 3 ? atoi(argv[1]) : 0;
+	pthread_t others[MOST_THREADS];
+
+	if (threads < 1 || threads > MOST_THREADS)
+		return 2;
+	rounds = atoi(argv[2]);
+	sigaction(SIGUSR1, &in_place, NULL);
+	sigaction(SIGUSR2, &elsewhere, NULL);
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = handles_a_step, .sa_flags = SA_SIGINFO }, NULL);
+	for (long i = 1; i < threads; i++)
+		pthread_create(&others[i], NULL, play, (void *)i);
+	play(NULL);
+	for (int i = 1; i < threads; i++)
+		pthread_join(others[i], NULL);
+	is_stepped_through();
+	return 0;
+}
