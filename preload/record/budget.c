@@ -22,6 +22,7 @@ enum {
 	MOST_EXACT_BLOCKS = 32768, /* beyond these the filter lets too little by, and our memory would show */
 	FEWEST_SAMPLES = 1000,
 	HEAP_SAMPLES = 2048,
+	NOTABLE_PEAK = 32 << 10,
 	SHORTEST_GAP = 16,
 };
 
@@ -35,11 +36,17 @@ void budget_earn(uint64_t cpu_ns)
 	ADD(account.earned_ns, cpu_ns / CPU_SHARE);
 }
 
+int64_t budget_notable_growth(bool at_peak)
+{
+	return at_peak ? NOTABLE_PEAK : SAMPLER_LONGEST_GAP;
+}
+
 /* After much churn the gap is too wide to resolve a heap that then grows, so growth is sampled by its own measure. */
 static bool heap_deserves_samples(const struct spending *spending, const struct heap_state *heap, uint64_t spent,
 				  uint64_t granted)
 {
-	return spending->growth > (int64_t)(spending->bytes / 16) && heap->live >= SAMPLER_LONGEST_GAP &&
+	return spending->growth > (int64_t)(spending->bytes / 16) &&
+	       heap->live >= budget_notable_growth(heap->at_peak) &&
 	       spent < (heap->at_peak ? 2 * granted : granted / 4 * 3);
 }
 
@@ -62,7 +69,7 @@ uint32_t budget_review(const struct spending *spending, const struct heap_state 
 	if (heap->followed_blocks > 2 * HEAP_SAMPLES)
 		gap = MIN(MAX(gap, heap_gap), bytes / FEWEST_SAMPLES);
 	if (heap_deserves_samples(spending, heap, spent, granted))
-		gap = MIN(gap, heap_gap);
+		gap = MIN(gap, MAX(heap_gap, SAMPLER_LONGEST_GAP / HEAP_SAMPLES));
 	return (uint32_t)MAX(MIN(gap, SAMPLER_LONGEST_GAP), SHORTEST_GAP);
 }
 

@@ -20,6 +20,9 @@ struct heap_state {
 
 void budget_earn(uint64_t cpu_ns);
 
+/* Growth of the heap by this much calls for a review. */
+int64_t budget_notable_growth(bool at_peak);
+
 /* Gives the gap to sample with, or 0 to record everything. Once it has given a gap, it always does. */
 uint32_t budget_review(const struct spending *spending, const struct heap_state *heap);
 

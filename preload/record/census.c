@@ -105,7 +105,7 @@ static void write_census(struct slot *slot)
 {
 	struct level change = slot->heap.unreported;
 
-	change.other_footprint += heap_thread_uncounted(&slot->heap);
+	heap_thread_add_tally(&slot->heap, &change);
 
 	struct level level = level_with(&change);
 	struct raw_census census = { .number = header->census_count + 1,

@@ -10,6 +10,8 @@ enum {
 	LARGEST_BATCH = 1 << 20,
 	BATCHES_PER_PEAK = 256,
 	SAMPLES_PER_REVIEW = 16,
+	GLIBC_SLACK = 32, /* its smallest chunk */
+	ALIGNMENT_SLACK = 8,
 	SWEEPS_PER_PEAK = 32,
 	HEAVIEST = (1 << BLOCK_WEIGHT_BITS) - 1,
 };
@@ -25,6 +27,7 @@ void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
 	heap_sampling = false;
+	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
 }
 
 static int64_t batch_size(void)
@@ -32,24 +35,34 @@ static int64_t batch_size(void)
 	return MIN(MAX(header->heap.peak / BATCHES_PER_PEAK, SMALLEST_BATCH), LARGEST_BATCH);
 }
 
-/* Types are read before the peak is declared, or a heap built and dropped between censuses would have none. */
+/* Types are read at a peak, or a heap built and dropped between censuses would have none. That takes a while, so the
+ * peak's rows are those after it only if other threads have not lowered the heap meanwhile. */
+static void read_types_at_peak(struct slot *slot, int64_t live)
+{
+	mode.swept_peak = live;
+	census_sweep(slot);
+
+	const struct level after = level_with(&slot->heap.unreported);
+
+	if (level_bytes(&after) >= header->heap.peak)
+		ADD(header->heap.peak_epoch, 1);
+}
+
 static void declare_peak(struct slot *slot, int64_t live)
 {
 	struct raw_gauge *gauge = &header->heap;
 	int64_t peak = LOAD(gauge->peak);
 
-	if (live > mode.swept_peak + mode.swept_peak / SWEEPS_PER_PEAK + SMALLEST_BATCH) {
-		mode.swept_peak = live;
-		census_sweep(slot);
-	}
 	while (live > peak) {
 		if (!__atomic_compare_exchange_n(&gauge->peak, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 			continue;
-		gauge->peak_time_ns = arena_elapsed_ns();
 		ADD(gauge->peak_epoch, 1);
+		gauge->peak_time_ns = arena_elapsed_ns();
 		header->peak_slack = (uint64_t)batch_size() * (header->threads_alive - 1 + heap_sampling);
 		break;
 	}
+	if (live > mode.swept_peak + mode.swept_peak / SWEEPS_PER_PEAK + SMALLEST_BATCH)
+		read_types_at_peak(slot, live);
 }
 
 /* With several threads, a little growth goes unreported, so that they do not all queue here while the heap grows. */
@@ -93,11 +106,18 @@ static void empty_tally(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
 
-	heap->unreported.other_footprint += heap_thread_uncounted(heap);
+	heap_thread_add_tally(heap, &heap->unreported);
 	heap->batch = slot->sampler.gap ? batch_size() : 0;
-	tally.bytes_at_report = tally_bytes(&tally) + (uint64_t)heap->batch;
+	tally.allocations_known = tally.allocations;
+	tally.bytes_known = tally_bytes(&tally);
+	tally.bytes_at_report = tally.bytes_known + (uint64_t)heap->batch;
 	tally.until_report = tally.freed_until_report = heap->batch;
-	tally.footprint = 0;
+	tally.footprint = tally.frees = 0;
+}
+
+static bool is_at_peak(const struct heap_thread *heap)
+{
+	return heap->live >= header->heap.peak;
 }
 
 static NOINLINE void review(struct slot *slot)
@@ -113,7 +133,7 @@ static NOINLINE void review(struct slot *slot)
 	const struct spending recent = { total.samples - last->samples, total.frames - last->frames,
 					 total.rules - last->rules,	total.rows - last->rows,
 					 total.bytes - last->bytes,	total.growth - last->growth };
-	const struct heap_state state = { heap->live, heap->followed_blocks, heap->live >= header->heap.peak };
+	const struct heap_state state = { heap->live, heap->followed_blocks, is_at_peak(heap) };
 	uint32_t gap = budget_review(&recent, &state);
 
 	heap->reviewed = total;
@@ -132,7 +152,8 @@ void heap_tally_ran_out(struct slot *slot)
 	slot_publish_totals(slot, &tally);
 	report_if_at_peak(slot);
 	report_if_far_off(slot);
-	if (!heap->batch || heap->live > heap->reviewed.growth + heap->reviewed.growth / 16 + SAMPLER_LONGEST_GAP)
+	if (!heap->batch ||
+	    heap->live > heap->reviewed.growth + heap->reviewed.growth / 16 + budget_notable_growth(is_at_peak(heap)))
 		review(slot);
 	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
@@ -164,7 +185,8 @@ static ALWAYS_INLINE void change_level(struct level *level, const struct block *
 
 	int64_t weighted = (int64_t)footprint * block->weight;
 
-	level->other_footprint += sign * (int64_t)footprint;
+	level_add_others(level, sign, sign * (int64_t)footprint, (double)(footprint - block->size));
+	level->sampled_blocks += sign * block->weight;
 	level->sampled += sign * (int64_t)block->size * block->weight;
 	level->sampled_footprint += sign * weighted;
 	level->variance += (double)sign * (double)weighted * (double)weighted;
@@ -273,8 +295,12 @@ void heap_allocated(struct slot *slot, const struct allocation *allocation)
 	else
 		tally.bytes_at_report += allocation->size;
 	slot_publish_totals(slot, &tally);
-	if (!(weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled)) && heap_sampling)
+	if ((weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled)) || !heap_sampling) {
+		tally.allocations_known++;
+		tally.bytes_known += allocation->size;
+	} else {
 		tally.footprint += allocation->footprint;
+	}
 	if (tally.until_report < 0)
 		heap_tally_ran_out(slot);
 	else
@@ -303,7 +329,7 @@ static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *re
 	if (release->followed)
 		book_free(slot, &release->block, release->footprint, now_ns);
 	else if (heap_sampling)
-		slot->heap.unreported.other_footprint -= (int64_t)release->footprint;
+		level_add_others(&slot->heap.unreported, -1, -(int64_t)release->footprint, 0);
 	report_if_far_off(slot);
 }
 

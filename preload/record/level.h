@@ -3,9 +3,12 @@
  *
  * Note [The live total]
  * The largest value of a noisy estimate is far too high, so samples must not decide the peak. Blocks that are recorded
- * exactly count with their sizes. For all others we keep the exact sum of their footprints, and samples give only the
- * ratio of size to footprint. That sum goes wrong if we miss one side of a block's life (a forked child frees its
- * parent's blocks), so it is set right by the samples when they contradict it beyond doubt. */
+ * exactly count with their sizes. For all others we keep their exact number and the exact sum of their footprints, and
+ * estimate only the mean slack of a block: its footprint less its size. Samples give that once there are many. Until
+ * then we go by the slack of what was allocated while the heap grew, which is known exactly.
+ *
+ * The sums go wrong if we miss one side of a block's life (a forked child frees its parent's blocks), so they are set
+ * right by the samples when those contradict them beyond doubt. */
 #ifndef PROF_LEVEL_H
 #define PROF_LEVEL_H
 
@@ -15,11 +18,18 @@
 /* The whole heap, or a change to it. */
 struct level {
 	int64_t exact, exact_footprint;
-	int64_t other_footprint;
-	int64_t sampled, sampled_footprint; /* estimates of the others, by weight */
+	int64_t other_footprint, other_blocks;
+	int64_t sampled, sampled_footprint, sampled_blocks; /* estimates of the others, by weight */
 	int64_t followed_blocks;
-	double variance; /* of sampled_footprint */
+	double variance;     /* of sampled_footprint */
+	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
 };
+
+/* `fixed_slack` is what the allocator may add to a block however small. */
+void level_start(uint32_t fixed_slack);
+
+/* Adds a net change in the blocks that are not recorded exactly. `slack` is the mean of those that were allocated. */
+void level_add_others(struct level *level, int64_t blocks, int64_t footprint, double slack);
 
 /* Adds `change` to the whole and clears it, and gives the whole. False if another thread was in the way. */
 bool level_report(struct level *change, struct level *whole);

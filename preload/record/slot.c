@@ -221,7 +221,7 @@ void slots_each(void (*visit)(struct slot *, void *), void *context)
 		return;
 	for (struct slot *slot = slots.all; slot; slot = slot->next)
 		if (!slot->ending && sys_readable((uintptr_t)slot->tally) &&
-		    sys_readable((uintptr_t)&slot->tally->footprint))
+		    sys_readable((uintptr_t)&slot->tally->bytes_known))
 			visit(slot, context);
 	lock_release(&slots.lock);
 }

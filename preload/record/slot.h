@@ -28,10 +28,14 @@ struct heap_thread {
 	uint64_t last_allocation;
 };
 
-/* The net footprint that the calling thread's tally has counted since it was last emptied. */
-static inline int64_t heap_thread_uncounted(const struct heap_thread *heap)
+/* Adds what the calling thread's tally has counted since it was last emptied. */
+static inline void heap_thread_add_tally(const struct heap_thread *heap, struct level *change)
 {
-	return (int64_t)tally.footprint - (heap->batch - tally.freed_until_report);
+	int64_t footprint = (int64_t)tally.footprint - (heap->batch - tally.freed_until_report);
+	int64_t made = (int64_t)(tally.allocations - tally.allocations_known);
+	int64_t slack = (int64_t)(tally.footprint - (tally_bytes(&tally) - tally.bytes_known));
+
+	level_add_others(change, made - (int64_t)tally.frees, footprint, made ? (double)slack / (double)made : 0);
 }
 
 struct slot {

@@ -14,8 +14,10 @@ struct tally {
 	int64_t until_report;		    /* bytes asked for */
 	int64_t freed_until_report;	    /* footprint */
 	uint64_t allocations;
-	uint64_t bytes_at_report; /* all bytes asked for, once until_report is spent */
-	uint64_t footprint;	  /* allocated since the last report, and not recorded exactly */
+	uint64_t bytes_at_report;		 /* all bytes asked for, once until_report is spent */
+	uint64_t footprint;			 /* allocated since the last report, and not recorded exactly */
+	uint64_t frees;				 /* since the last report */
+	uint64_t allocations_known, bytes_known; /* the part of the totals that was reported, or recorded */
 };
 
 extern THREAD_LOCAL struct tally tally;
@@ -38,6 +40,7 @@ static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t
 /* Counts the free. False if it is time to report. */
 static ALWAYS_INLINE bool tally_free(size_t footprint)
 {
+	tally.frees++;
 	return LIKELY(!ARCH_COUNT_DOWN(tally.freed_until_report, footprint));
 }
 

@@ -1,0 +1,51 @@
+"""The heap's high-water mark, exact and by default."""
+import pytest
+
+import small_jobs
+from harness import LIBRARY, build, record
+
+SHAPES = ["tiny", "tiny-among-large", "small-spike", "mixed-spike", "sawtooth", "among-temporaries", "large"]
+each_shape = pytest.mark.parametrize("shape", SHAPES)
+
+
+def near(peak):
+    return pytest.approx(peak, rel=0.1, abs=64 << 10)
+
+
+@each_shape
+def test_exact_peak_is_right_to_the_byte(shape):
+    profile = record(build("known_peak.c"), shape, 1, exact=True)
+    peak = profile.folded("peak")
+    assert peak.total == peak.inherited("main", "play") == int(profile.process.stdout)
+
+
+@each_shape
+def test_exact_peak_of_several_threads(shape):
+    profile = record(build("known_peak.c"), shape, 3, exact=True)
+    assert profile.folded("peak").total == near(int(profile.process.stdout))
+
+
+@each_shape
+@pytest.mark.parametrize("threads", [1, 3])
+def test_default_peak_is_within_a_tenth_or_64_kib(shape, threads):
+    for seed in range(1, 9):
+        profile = record(build("known_peak.c"), shape, threads, seed=seed)
+        peak = profile.folded("peak")
+        assert peak.total == near(int(profile.process.stdout)), seed
+        assert peak.inherited("fill") == near(peak.total), seed
+
+
+@each_shape
+def test_default_peak_with_an_allocator_that_has_size_classes(shape):
+    env = {"LD_PRELOAD": f"{LIBRARY} libjemalloc.so.2"}
+    exact = record(build("known_peak.c"), shape, 1, exact=True, env=env).folded("peak").total
+    for seed in range(1, 5):
+        assert record(build("known_peak.c"), shape, 1, seed=seed, env=env).folded("peak").total == near(exact), seed
+
+
+@pytest.mark.parametrize("job", [small_jobs.jq, small_jobs.sqlite3, small_jobs.python])
+def test_default_peak_of_a_real_program(job):
+    command = job(5)
+    exact = record(*command, exact=True, env=small_jobs.ENVIRONMENT).folded("peak").total
+    for seed in range(1, 5):
+        assert record(*command, seed=seed, env=small_jobs.ENVIRONMENT).folded("peak").total == near(exact), seed
