@@ -1,4 +1,4 @@
-/* jemalloc's own interface. Without jemalloc these are hidden: see real_look_up_all(). A weak reference that was bound
+/* jemalloc's own interface. Without jemalloc these are hidden: see real_withdraw_missing(). A weak reference that was bound
  * before that still comes here, so each also works on plain libc. */
 #include "hooks/allocation.h"
 

@@ -110,8 +110,8 @@ static void start(void)
 	process.started = true;
 	process.pid = sys(getpid);
 	real_find_allocator();
-	real_look_up_all();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
+	real_withdraw_missing(settings.options.waits && !process.off);
 	if (process.off)
 		settings.run_id = 0;
 	errno = error;

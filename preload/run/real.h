@@ -3,32 +3,15 @@
 #ifndef PROF_REAL_H
 #define PROF_REAL_H
 
-#include "os/sys.h"
+#include "run/next.h"
 
 #include <malloc.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
-struct next {
-	const char *name;
-	void *address;
-};
-
-/* NEXT(close) is libc's close. All are looked up at start-up, since dlsym() is not safe everywhere, and would wipe
- * the program's dlerror(). */
-#define NEXT(function) ((__typeof__(&(function)))NEXT_NAMED(#function))
-#define NEXT_NAMED(string)                                                                                             \
-	({                                                                                                             \
-		static struct next definition                                                                          \
-			__attribute__((section("prof_next"), used, aligned(16))) = { string, NULL };                   \
-		LIKELY(definition.address) ? definition.address : real_look_up(&definition);                           \
-	})
-
-void *real_look_up(struct next *next);
-
-/* Also hides our definitions of functions that the process lacks (operator new, mallocx, MPI) from dlsym() and from
- * objects loaded later: a plugin must find its own, and a probe must find nothing. */
-void real_look_up_all(void);
+/* Hides our definitions of functions that the process lacks (operator new, mallocx, MPI) from dlsym() and from objects
+ * loaded later: a plugin must find its own, and a probe must find nothing. `await_mpi` leaves MPI's in sight. */
+void real_withdraw_missing(bool await_mpi);
 
 enum new_mode {
 	NEW_FORWARD, /* the program's own: whatever it takes from malloc is counted there */

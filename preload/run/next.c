@@ -1,0 +1,193 @@
+#include "run/next.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+enum { NOT_DEFAULT_VERSION = 0x8000 };
+
+struct gnu_hash {
+	uint32_t buckets, first_symbol, bloom_words, bloom_shift;
+	uint64_t bloom[];
+};
+
+struct tables {
+	Elf64_Sym *symbols;
+	const char *names;
+	const Elf64_Versym *versions;
+	const struct gnu_hash *gnu_hash;
+	const uint32_t *old_hash; /* its second word is the number of symbols */
+};
+
+static const struct link_map *own_object(void)
+{
+	const struct link_map *object = _r_debug.r_map;
+
+	while (object && object->l_ld != _DYNAMIC)
+		object = object->l_next;
+	return object;
+}
+
+/* The loader relocates these addresses unless the dynamic section is read-only. */
+static struct tables tables_of(const struct link_map *object)
+{
+	struct tables tables = { 0 };
+
+	for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
+		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < object->l_addr ? object->l_addr : 0));
+
+		if (entry->d_tag == DT_SYMTAB)
+			tables.symbols = address;
+		else if (entry->d_tag == DT_STRTAB)
+			tables.names = address;
+		else if (entry->d_tag == DT_VERSYM)
+			tables.versions = address;
+		else if (entry->d_tag == DT_GNU_HASH)
+			tables.gnu_hash = address;
+		else if (entry->d_tag == DT_HASH)
+			tables.old_hash = address;
+	}
+	return tables;
+}
+
+static bool defines(const struct tables *tables, uint32_t index, const char *name)
+{
+	const Elf64_Sym *symbol = &tables->symbols[index];
+
+	return symbol->st_shndx != SHN_UNDEF && symbol->st_value && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
+	       !(tables->versions && tables->versions[index] & NOT_DEFAULT_VERSION) &&
+	       strcmp(tables->names + symbol->st_name, name) == 0;
+}
+
+static uint32_t hash_of(const char *name)
+{
+	uint32_t hash = 5381;
+
+	while (*name)
+		hash = hash * 33 + (uint8_t)*name++;
+	return hash;
+}
+
+static const uint32_t *buckets_of(const struct gnu_hash *table)
+{
+	return (const uint32_t *)(table->bloom + table->bloom_words);
+}
+
+static uint32_t link_of(const struct gnu_hash *table, uint32_t index)
+{
+	return buckets_of(table)[table->buckets + index - table->first_symbol];
+}
+
+/* A chain holds its symbols' hashes, with the lowest bit set in the last. */
+static uint32_t search_gnu_hash(const struct tables *tables, const char *name, uint32_t hash)
+{
+	const struct gnu_hash *table = tables->gnu_hash;
+
+	for (uint32_t index = table->buckets ? buckets_of(table)[hash % table->buckets] : 0; index; index++) {
+		uint32_t link = link_of(table, index);
+
+		if ((link | 1) == (hash | 1) && defines(tables, index, name))
+			return index;
+		if (link & 1)
+			break;
+	}
+	return 0;
+}
+
+static uint32_t search_all(const struct tables *tables, const char *name)
+{
+	for (uint32_t index = 1; tables->old_hash && index < tables->old_hash[1]; index++)
+		if (defines(tables, index, name))
+			return index;
+	return 0;
+}
+
+static void *find_in(const struct link_map *object, const char *name, uint32_t hash)
+{
+	const struct tables tables = tables_of(object);
+
+	if (!tables.symbols || !tables.names)
+		return NULL;
+
+	uint32_t index = tables.gnu_hash ? search_gnu_hash(&tables, name, hash) : search_all(&tables, name);
+	void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
+
+	if (!index)
+		return NULL;
+	return ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
+}
+
+struct search {
+	const char *name;
+	uint32_t objects; /* how many to search at most, counting ours */
+	const struct link_map *definer;
+	void *address;
+};
+
+static void search_after_us(struct search *search)
+{
+	uint32_t hash = hash_of(search->name);
+	const struct link_map *object = own_object();
+
+	for (uint32_t i = 1; i < search->objects && object && !search->address; i++)
+		if ((object = object->l_next) && (search->address = find_in(object, search->name, hash)))
+			search->definer = object;
+}
+
+/* The first call comes no later than the first malloc, which any dlopen() begins with. Where malloc is not ours, an
+ * object that was opened before then may be closed again, so this is a count and not a pointer. */
+static uint32_t objects_at_start(void)
+{
+	static uint32_t known;
+	uint32_t count = LOAD(known);
+
+	if (count)
+		return count;
+	for (const struct link_map *object = own_object(); object; object = object->l_next)
+		count++;
+	PUBLISH(known, count);
+	return count;
+}
+
+NOINLINE __attribute__((cold)) void *next_find(const char *name)
+{
+	struct search search = { .name = name, .objects = objects_at_start() };
+
+	search_after_us(&search);
+	return search.address;
+}
+
+static int search_under_lock(struct dl_phdr_info *first, size_t size, void *search)
+{
+	(void)first;
+	(void)size;
+	search_after_us(search);
+	return 1;
+}
+
+void *next_find_anywhere(const char *name)
+{
+	struct search search = { .name = name, .objects = UINT32_MAX, .address = next_find(name) };
+
+	if (!search.address)
+		dl_iterate_phdr(search_under_lock, &search);
+	if (search.definer)
+		dlopen(search.definer->l_name, RTLD_LAZY | RTLD_NOLOAD);
+	return search.address;
+}
+
+/* The symbols end with the last chain. */
+struct exports next_own_exports(void)
+{
+	const struct link_map *object = own_object();
+	const struct tables tables = object ? tables_of(object) : (struct tables){ 0 };
+	uint32_t last = 0;
+
+	for (uint32_t bucket = tables.gnu_hash ? tables.gnu_hash->buckets : 0; bucket && !last;)
+		last = buckets_of(tables.gnu_hash)[--bucket];
+	if (!last)
+		return (struct exports){ 0 };
+	while (!(link_of(tables.gnu_hash, last) & 1))
+		last++;
+	return (struct exports){ tables.symbols + tables.gnu_hash->first_symbol, tables.symbols + last + 1,
+				 tables.names };
+}
