@@ -104,6 +104,7 @@ enum raw_loss {
 	RAW_LOSS_THREADS,     /* threads that could not be recorded at all */
 	RAW_LOSS_CENSUSES,    /* censuses, history records and marks that found no room */
 	RAW_LOSS_SHORT_WALKS, /* stacks that end early, because the unwinder was busy during a tick */
+	RAW_LOSS_WAITS,	      /* waits and messages of a signal handler that had interrupted the profiler */
 	RAW_LOSS_KINDS = 12,
 };
 
@@ -271,6 +272,7 @@ enum raw_wait {
 	RAW_WAIT_WRITE,
 	RAW_WAIT_CHILD,
 	RAW_WAIT_MPI,
+	RAW_WAIT_FUTEX,
 };
 
 enum raw_row_flag {

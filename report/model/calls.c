@@ -8,7 +8,7 @@ static const char *const wait_kinds[] = {
 	[RAW_WAIT_MUTEX] = "mutex",	    [RAW_WAIT_RWLOCK] = "rwlock", [RAW_WAIT_CONDITION] = "condition",
 	[RAW_WAIT_SEMAPHORE] = "semaphore", [RAW_WAIT_JOIN] = "join",	  [RAW_WAIT_SLEEP] = "sleep",
 	[RAW_WAIT_POLL] = "poll",	    [RAW_WAIT_READ] = "read",	  [RAW_WAIT_WRITE] = "write",
-	[RAW_WAIT_CHILD] = "child",	    [RAW_WAIT_MPI] = "MPI",
+	[RAW_WAIT_CHILD] = "child",	    [RAW_WAIT_MPI] = "MPI",	  [RAW_WAIT_FUTEX] = "futex",
 };
 
 static struct call *find_call(struct merge *merge, const struct raw_key *key)

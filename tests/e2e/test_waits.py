@@ -1,0 +1,104 @@
+"""--waits: time spent blocked, and messages, on programs whose true figures are known."""
+import json
+import re
+import socket
+from pathlib import Path
+
+import pytest
+from harness import Profile, build, preload_env, record, redis_server, run, started, wait_until
+
+WAIT_US = 50000
+CALLS = dict(mutex="pthread_mutex_lock", rwlock="pthread_rwlock_rdlock", condition="pthread_cond_wait",
+             semaphore="sem_wait", futex="futex", join="pthread_join", poll="poll", epoll="epoll_wait", read="read",
+             stdio="stdio read", write="write", sleep="usleep")
+each_binding = pytest.mark.parametrize("flags", [(), ("-Wl,-z,now", "-D_FORTIFY_SOURCE=2", "-no-pie")],
+                                       ids=["lazy", "hardened"])
+
+
+def calls(profile, *filters):
+    return {call["name"]: call for call in json.loads(profile.report("--format=stats-json", *filters))["calls"]}
+
+
+def messages(profile, direction, *filters):
+    """The count, bytes and largest size, by call."""
+    return {name: (call[direction]["count"], call[direction]["bytes"], call[direction]["largest"])
+            for name, call in calls(profile, *filters).items() if call[direction]["count"]}
+
+
+def total(profile, direction, *filters):
+    return sum(size for _, size, _ in messages(profile, direction, *filters).values())
+
+
+@each_binding
+def test_each_kind_of_wait_is_charged_to_its_caller(flags):
+    profile = record(build("waits.c", *flags), "blocking", waits=True)
+    waits = profile.folded("wait")
+    elapsed = dict(line.split() for line in profile.process.stdout.splitlines())
+    assert elapsed.keys() == CALLS.keys()
+    for name, microseconds in elapsed.items():
+        assert 0.9 * WAIT_US <= waits.inherited("main", f"in_{name}") <= int(microseconds) + 1, name
+    assert set(CALLS.values()) <= {name for name, call in calls(profile).items() if call["wait_ns"] > 900 * WAIT_US}
+    assert waits.own("in_stdio") == waits.inherited("in_stdio")
+
+
+def test_a_wait_for_a_child_is_seen_and_so_is_the_childs_own():
+    profile = record(build("waits.c"), "child", waits=True)
+    assert calls(profile)["usleep"]["wait_ns"] > 900 * WAIT_US
+    profile = record("sh", "-c", "sleep 0.3; true", waits=True)
+    assert [call["kind"] for call in calls(profile, "--process=sh").values()] == ["child"]
+
+
+def test_a_free_lock_is_no_wait():
+    assert record(build("waits.c"), "never", waits=True).folded("wait").inherited("never_blocked") == 0
+
+
+@each_binding
+def test_messages_are_counted_on_pipes_and_sockets_and_not_on_files(flags):
+    profile = record(build("waits.c", *flags), "messages", waits=True)
+    assert messages(profile, "sent", "--process=waits") == {
+        "write": (3, 600, 300), "send": (1, 70, 70), "sendmmsg": (2, 1000, 500)}
+    for direction, from_child in ("sent", 0), ("received", 5):
+        folded = profile.folded(direction)
+        assert [folded.inherited("main", f"over_{way}") for way in ("pipe", "socket", "popen", "file")] == [
+            600, 1070, from_child, 0]
+
+
+@pytest.mark.parametrize("settings", [{}, {"waits": True}, {"waits": True, "exact": True}], ids=str)
+@each_binding
+def test_cancellation_errors_and_symbol_versions_are_kept(flags, settings):
+    run(build("waits.c", *flags), "contracts")
+    record(build("waits.c", *flags), "contracts", **settings)
+
+
+def test_a_handlers_messages_are_counted_or_said_to_be_left_out():
+    profile = record(build("waits.c"), "handlers", waits=True, exact=True)
+    handled = int(profile.process.stderr)
+    seen = sum(profile.folded(direction).inherited("on_alarm") for direction in ("sent", "received"))
+    left_out = re.search(r"in a signal handler, and are left out: (\d+)", profile.prose())
+    assert seen > 0 and seen + int(left_out[1] if left_out else 0) == 2 * handled
+
+
+@pytest.mark.parametrize("settings", [{}, {"waits": True, "paused": True}], ids=["off", "paused"])
+def test_nothing_is_recorded_unless_asked(settings):
+    assert calls(record(build("waits.c"), "messages", **settings)) == {}
+
+
+def test_each_stage_of_a_pipeline_receives_what_the_last_one_sent():
+    numbers = "".join(f"{number}\n" for number in range(1, 100001))
+    profile = record("sh", "-c", "seq 100000 | sort -r | gzip > sorted.gz", waits=True)
+    assert [total(profile, "sent", f"--process={name}") for name in ("seq", "sort", "gzip")] == [len(numbers)] * 2 + [0]
+    assert [total(profile, "received", f"--process={name}") for name in ("sort", "gzip")] == [len(numbers)] * 2
+
+
+def test_a_killed_server_shows_what_its_client_sent_and_got():
+    path = "redis.socket"
+    with started(redis_server(), "--port", 0, "--unixsocket", path, "--save", "", env=preload_env(waits=True),
+                 stdout=None), socket.socket(socket.AF_UNIX) as client:
+        wait_until(lambda: client.connect_ex(path) == 0)
+        for _ in range(100):
+            client.sendall(b"PING\r\n")
+            assert client.recv(100) == b"+PONG\r\n"
+        profile = Profile(Path("redis-server.prof.raw"))
+        wait_until(lambda: profile.folded("sent").inherited("writeToClient") == 700)
+        wait_until(lambda: profile.folded("wait").inherited("aeMain") > 0)
+    assert profile.folded("received").inherited("readQueryFromClient") == 600
