@@ -14,6 +14,7 @@ PROGRAM_FLAGS = -Wall -Wextra -Wno-unknown-attributes -D_GNU_SOURCE -Ipreload/in
 tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++17 -fsized-deallocation)
 tidy/preload/% tidy/tests/unit/preload/%: TIDY_FLAGS = $(PRELOAD_FLAGS) $(UNIT_FLAGS)
 tidy/report/% tidy/tests/unit/% tidy/tests/fuzz/%: TIDY_FLAGS = $(REPORT_FLAGS) $(UNIT_FLAGS)
+tidy/tests/programs/symbolize.c: TIDY_FLAGS = $(REPORT_FLAGS)
 
 lint-tidy: $(TIDY_TARGETS)
 

@@ -3,7 +3,7 @@ import json
 from pathlib import Path
 from types import SimpleNamespace
 
-from harness import ROOT, run
+from harness import ROOT, build, record, run
 from harness.awkward import BYTES, HELPER_THREAD, KEPT, MARK, record_awkward
 
 HOLDS = """

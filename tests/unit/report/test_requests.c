@@ -51,13 +51,9 @@ static const char *const options[] = {
 
 static void write_random_profile(const char *path, unsigned seed)
 {
-	static const char *const names[] = { "a",
-					     "b",
-					     "c",
-					     "日本語",
-					     "\033[2J\n",
-					     "a name that goes on and on, "
-					     "well past the width of any terminal that it might be shown on" };
+	static const char *const names[] = {
+		"a", "b", "c", "日本語", "\033[2J\n", "a name that goes on and on, well past the width of any terminal"
+	};
 	struct forge forge = forge_start("app", 1);
 
 	for (uint64_t i = 1; i <= CENSUSES; i++)
