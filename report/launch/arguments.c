@@ -1,9 +1,12 @@
 #include "launch/arguments.h"
 
+#include "base/alloc.h"
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { HELP_COLUMN = 26 };
 
@@ -74,6 +77,22 @@ static bool read_environment(struct options *options, struct error *err)
 	return true;
 }
 
+/* The library would run the program on without a profile. It alone expands `%n` and `~/`. */
+static bool check_output_folder(const char *output, struct error *err)
+{
+	const char *slash = output ? strrchr(output, '/') : NULL;
+
+	if (!slash || *output == '~' || memchr(output, '%', (size_t)(slash - output)))
+		return true;
+
+	char *folder = xstrndup(output, (size_t)(slash + 1 - output));
+	bool writable = access(folder, W_OK | X_OK) == 0 ||
+			error_set(err, "cannot write a profile in %s: %s", folder, strerror(errno));
+
+	free(folder);
+	return writable;
+}
+
 bool arguments_apply(char **argv, struct launch_arguments *arguments, struct error *err)
 {
 	*arguments = (struct launch_arguments){ .options = OPTIONS_DEFAULT };
@@ -90,7 +109,7 @@ bool arguments_apply(char **argv, struct launch_arguments *arguments, struct err
 	arguments->command = *argv && strcmp(*argv, "--") == 0 ? argv + 1 : argv;
 	if (!*arguments->command)
 		return error_set(err, "no program to run. Usage: profrun [OPTIONS] [--] PROGRAM [ARGUMENTS]");
-	return read_environment(&arguments->options, err);
+	return read_environment(&arguments->options, err) && check_output_folder(arguments->options.output, err);
 }
 
 static void print_option(FILE *out, const struct option_spec *spec)

@@ -114,6 +114,10 @@ static int become_program(void *context)
 	remove_scratch(context);
 	if (cause == ENOENT && !strchr(*command, '/') && access(*command, X_OK) == 0)
 		error_set(&err, "cannot run %s: it is not in PATH; did you mean ./%s?", *command, *command);
+	else if (cause == ENOENT && (*command)[strcspn(*command, "/ =")] == '=')
+		error_set(&err, "cannot run %s: a variable goes before profrun, or after env", *command);
+	else if (cause == ENOENT && (*command)[strcspn(*command, "/ ")] == ' ')
+		error_set(&err, "cannot run %s: give its arguments as words of their own, or use sh -c", *command);
 	else
 		error_set(&err, "cannot run %s: %s", *command, strerror(cause));
 	return complain(&err, cause == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN);

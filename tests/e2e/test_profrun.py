@@ -43,6 +43,7 @@ def test_an_option_beats_its_variable(options):
     (["--rate", "--exact"], {}, "--rate needs a value"),
     (["--exact=perhaps"], {}, "expected yes or no"),
     (["-x"], {}, "unknown option -x"),
+    (["-o", "no/such/x.prof.raw"], {}, "cannot write a profile in no/such/"),
     ([], {"PROF_RATE": "0"}, "PROF_RATE=0: expected"),
 ])
 def test_a_bad_option_stops_the_program_from_starting(words, env, message):
@@ -67,6 +68,8 @@ def test_a_program_that_cannot_run_gets_the_shells_status():
     shutil.copy("/bin/true", "nearby")
     assert "cannot run absent" in profrun("absent", status=127).stderr
     assert "did you mean ./nearby?" in profrun("nearby", status=127).stderr
+    assert "goes before profrun" in profrun("HOME=/", "true", status=127).stderr
+    assert "words of their own" in profrun("ls -l /", status=127).stderr
     assert "Permission denied" in profrun("./plain", status=126).stderr
 
 
