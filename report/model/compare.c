@@ -7,6 +7,7 @@
 #include "model/draft.h"
 #include "model/flat.h"
 #include "model/internal.h"
+#include "model/matching.h"
 
 /* A table has many rows, and a build must not fail by chance, so a change has to stand out by this much. */
 static const double sigmas = 3;
@@ -14,7 +15,8 @@ static const double sigmas = 3;
 /* The same work takes a little more or less time in each run, whatever the sampling. */
 static const double time_jitter = 0.03;
 
-enum { BEFORE, AFTER };
+/* While allocation is sampled, the heap's total rests on an estimate of the allocator's rounding. */
+static const double level_jitter = 0.02, least_level_jitter = 4096;
 
 static double noise_squared(const struct profile *profile, enum metric metric, double variance)
 {
@@ -38,6 +40,10 @@ struct change change_between(const struct profile *before, const struct profile 
 
 	if (metric_specs[metric].unit == UNIT_NS)
 		noise = hypot(noise, time_jitter * (double)larger(costs[BEFORE], costs[AFTER]));
+	if ((metric == METRIC_LIVE || metric == METRIC_PEAK) &&
+	    (before->estimated[METRIC_BYTES] || after->estimated[METRIC_BYTES]))
+		noise = hypot(noise,
+			      fmax(level_jitter * (double)larger(costs[BEFORE], costs[AFTER]), least_level_jitter));
 	if (metric == METRIC_TIME)
 		noise = fmax(noise, sigmas * (double)larger(before->run.tick_ns, after->run.tick_ns));
 	return (struct change){ costs[BEFORE], costs[AFTER], whole(noise) };
@@ -51,33 +57,11 @@ struct pair {
 	bool has_cost, wrapper;
 };
 
-struct matcher {
-	struct interner names;
-	VEC(struct pair) pairs;
+/* By the number that matching.h gives. */
+struct pairs {
+	struct pair *items;
+	size_t count, capacity;
 };
-
-static size_t count_executables(const struct profile *profile)
-{
-	size_t count = 0;
-
-	vec_each(module, &profile->modules)
-		count += module->executable;
-	return count;
-}
-
-/* A library is known by its name without its version, and the only executable by being that. */
-static char *identity_of(const struct profile *profile, const struct centre *centre, bool one_executable)
-{
-	const struct module *module = centre_module(profile, centre);
-	const char *suffix = strstr(module->name, ".so."), *name = centre->full_name;
-	int length = (int)(suffix ? (size_t)(suffix - module->name) : strlen(module->name));
-
-	if (centre->unnamed && strrchr(name, '+'))
-		name = strrchr(name, '+');
-	/* An offset names the same function only in the same build. */
-	return xasprintf("%d %.*s\n%s\n%s", centre->kind, module->executable && one_executable ? 0 : length,
-			 module->name, name, centre->unnamed ? module->build_id : "");
-}
 
 static void add_row(struct pair *pair, const struct flat_row *row, int side)
 {
@@ -92,38 +76,27 @@ static void add_row(struct pair *pair, const struct flat_row *row, int side)
 	}
 }
 
-/* Gives each centre the number of its name. */
-static uint32_t *match_centres(struct matcher *matcher, const struct profile *profile, bool one_executable)
+static void name_pairs(struct pairs *pairs, const struct profile *profile, const uint32_t *numbers)
 {
-	uint32_t *numbers = xcalloc(profile->centres.count, sizeof(*numbers));
-
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		const struct centre *centre = &profile->centres.items[i];
-		char *identity = identity_of(profile, centre, one_executable);
-
-		numbers[i] = intern_id(&matcher->names, identity);
-		if (numbers[i] >= matcher->pairs.count)
-			vec_push(&matcher->pairs, (struct pair){ .number = numbers[i], .has_cost = i == ROOT });
-
-		struct pair *pair = &matcher->pairs.items[numbers[i]];
+		struct pair *pair = &pairs->items[numbers[i]];
 
 		pair->row.centre = centre;
 		pair->row.module = centre_module(profile, centre)->name;
 		pair->wrapper |= centre->wrapper;
-		free(identity);
 	}
-	return numbers;
 }
 
 /* A function that only one profile shows to be a wrapper is folded in both, or its cost would seem to have moved. */
-static void add_profile(struct matcher *matcher, const struct profile *profile, const uint32_t *numbers, int side)
+static void add_profile(struct pairs *pairs, const struct profile *profile, const uint32_t *numbers, int side)
 {
 	struct profile refolded = *profile;
 	bool *wrappers = xcalloc(profile->centres.count, sizeof(*wrappers));
 	uint32_t *sites = xcalloc(profile->stacks.count, sizeof(*sites));
 
 	for (size_t i = 0; i < profile->centres.count; i++)
-		wrappers[i] = matcher->pairs.items[numbers[i]].wrapper;
+		wrappers[i] = pairs->items[numbers[i]].wrapper;
 	for (uint32_t i = ROOT + 1; i < profile->stacks.count; i++)
 		sites[i] = wrappers[stack_frame(profile, i)->centre] && stack_has_caller(profile, i)
 				   ? sites[profile->stacks.items[i].parent]
@@ -137,7 +110,7 @@ static void add_profile(struct matcher *matcher, const struct profile *profile, 
 	struct flat *flat = flat_build(&refolded, FLAT_CENTRES);
 
 	vec_each(row, &flat->rows)
-		add_row(&matcher->pairs.items[numbers[row->centre]], row, side);
+		add_row(&pairs->items[numbers[row->centre]], row, side);
 	flat_destroy(flat);
 	free(refolded.samples.items);
 	free(sites);
@@ -170,20 +143,20 @@ static void renumber(uint32_t *numbers, size_t count, const uint32_t *places)
 		numbers[i] = places[numbers[i]];
 }
 
-static void order_rows(struct comparison *comparison, struct matcher *matcher)
+static void order_rows(struct comparison *comparison, struct pairs *pairs)
 {
 	enum metric order = comparison->after->query.metric;
-	uint32_t *places = xcalloc(matcher->pairs.count, sizeof(*places));
+	uint32_t *places = xcalloc(pairs->count, sizeof(*places));
 
-	vec_each(pair, &matcher->pairs) {
+	vec_each(pair, pairs) {
 		for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
 			judge(comparison, metric, &pair->row.own[metric], pair->own_variance[metric]);
 			judge(comparison, metric, &pair->row.inherited[metric], pair->inherited_variance[metric]);
 		}
 	}
-	if (matcher->pairs.count)
-		qsort_r(matcher->pairs.items, matcher->pairs.count, sizeof(struct pair), compare_pairs, &order);
-	vec_each(pair, &matcher->pairs) {
+	if (pairs->count)
+		qsort_r(pairs->items, pairs->count, sizeof(struct pair), compare_pairs, &order);
+	vec_each(pair, pairs) {
 		places[pair->number] = pair->has_cost ? comparison->rows.count : NONE;
 		if (pair->has_cost)
 			vec_push(&comparison->rows, pair->row);
@@ -201,18 +174,21 @@ static void order_rows(struct comparison *comparison, struct matcher *matcher)
 struct comparison *comparison_build(const struct profile *before, const struct profile *after)
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
-	bool one_executable = count_executables(before) <= 1 && count_executables(after) <= 1;
-	struct matcher matcher = { 0 };
+	struct matching matching = matching_build(before, after);
+	struct pairs pairs = { 0 };
 
 	comparison->before = before;
 	comparison->after = after;
-	comparison->before_rows = match_centres(&matcher, before, one_executable);
-	comparison->after_rows = match_centres(&matcher, after, one_executable);
-	add_profile(&matcher, before, comparison->before_rows, BEFORE);
-	add_profile(&matcher, after, comparison->after_rows, AFTER);
-	order_rows(comparison, &matcher);
-	interner_free(&matcher.names);
-	vec_free(&matcher.pairs);
+	comparison->before_rows = matching.numbers[BEFORE];
+	comparison->after_rows = matching.numbers[AFTER];
+	for (uint32_t i = 0; i < matching.count; i++)
+		vec_push(&pairs, (struct pair){ .number = i, .has_cost = i == ROOT });
+	name_pairs(&pairs, before, comparison->before_rows);
+	name_pairs(&pairs, after, comparison->after_rows);
+	add_profile(&pairs, before, comparison->before_rows, BEFORE);
+	add_profile(&pairs, after, comparison->after_rows, AFTER);
+	order_rows(comparison, &pairs);
+	vec_free(&pairs);
 	return comparison;
 }
 

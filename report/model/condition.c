@@ -9,6 +9,7 @@
 #include "model/internal.h"
 #include "shared/values.h"
 
+#define DIGITS "0123456789"
 #define EXAMPLES "such as 'bytes>+10%%', 'peak>100MB' or 'parse:time>+50ms'"
 
 static const char *skip_spaces(const char *text)
@@ -44,6 +45,18 @@ static bool parse_subject(struct condition *condition, const char *end, struct e
 			 name);
 }
 
+/* A report's own `1,234,567`. With a unit, as in `1,500MB`, the comma may be a decimal one. */
+static bool parse_grouped(const char *text, uint64_t *value)
+{
+	const char *at = text + strspn(text, DIGITS);
+
+	if (at == text || at > text + 3 || strlen(text) > strlen("999,999,999,999,999,999"))
+		return false;
+	for (*value = strtoull(text, NULL, 10); *at == ',' && strspn(at + 1, DIGITS) == 3; at += 4)
+		*value = *value * 1000 + strtoull(at + 1, NULL, 10);
+	return !*skip_spaces(at);
+}
+
 static bool parse_amount(struct condition *condition, const char *text, struct error *err)
 {
 	static const struct {
@@ -62,7 +75,7 @@ static bool parse_amount(struct condition *condition, const char *text, struct e
 	condition->relative = end > text && *skip_spaces(end) == '%' && !*skip_spaces(skip_spaces(end) + 1);
 	if (condition->relative && isfinite(condition->limit) && condition->limit >= 0)
 		return true;
-	if (!units[unit].parse(text, &value))
+	if (!units[unit].parse(text, &value) && (unit == UNIT_NS || !parse_grouped(text, &value)))
 		return error_set(err, "--fail-if '%s': expected an amount such as %s or 10%%, not '%s'",
 				 condition->text, units[unit].example, text);
 	condition->limit = (double)value;

@@ -52,7 +52,7 @@ static const struct {
 	{ "bytes>=+200", true },      { "bytes>+0.2kB", false },      { "bytes>1k", true },
 	{ "bytes<-1%", false },	      { "gone:bytes<-99%", true },    { "added:bytes>+500%", true },
 	{ "steady:time>+5%", false }, { "time>+65%", true },	      { "ns::f<int>:time>+250ms", true },
-	{ "time>1s", false },
+	{ "time>1s", false },	      { "bytes>1,199", true },	      { "bytes>1,200", false },
 };
 
 START_TEST(conditions_hold_for_real_changes_alone)
@@ -70,7 +70,10 @@ END_TEST
 
 START_TEST(conditions_that_cannot_be_judged_are_errors)
 {
-	static const char *const malformed[] = { "", "bytes", ">1", "byte>1", "bytes>", "bytes>1ms", "bytes>nan%" };
+	static const char *const malformed[] = {
+		"",	     "bytes",	   ">1",	"byte>1",	 "bytes>",
+		"bytes>1ms", "bytes>nan%", "bytes>1,5", "bytes>1,500MB", "time>1,500"
+	};
 	struct condition condition;
 	struct verdict verdict;
 	struct error err;

@@ -1,0 +1,65 @@
+"""--base across rebuilds and repeated runs. test_text_views.py has its tables and --fail-if."""
+from pathlib import Path
+
+import pytest
+from harness import build, record, report, run
+from text_tables import rows
+
+STATIC = """#include <stdlib.h>
+void *volatile kept_{name};
+static void work(void) {{ kept_{name} = malloc({size}); }}
+void {name}(void) {{ work(); }}
+"""
+LAMBDAS = """#include <cstdlib>
+void *volatile kept;{gap}
+int main()
+{{
+	[] {{ kept = malloc({first}); }}();
+	[] {{ kept = malloc({second}); }}();
+}}
+"""
+
+
+def record_sources(version, compiler, sources):
+    folder = Path(version).absolute()
+    folder.mkdir()
+    for name, text in sources.items():
+        (folder / name).write_text(text)
+    run(compiler, "-g", *sources, "-o", "app", cwd=folder)
+    return record(folder / "app", exact=True, output=f"{version}.prof.raw")
+
+
+def changes(old, new):
+    table = rows(new.report("--base", old.path, "--metric=bytes", "--width=0"), "COST CENTRE")
+    return sorted(cells[1:3] for cells in table.values())
+
+
+def test_static_functions_of_one_name_are_compared_apart():
+    def version(name, first, second):
+        return record_sources(name, "gcc", {"a.c": STATIC.format(name="a", size=first),
+                                            "b.c": STATIC.format(name="b", size=second),
+                                            "main.c": "void a(void), b(void); int main(void) { a(); b(); }"})
+
+    old, new = version("old", 1000, 5000), version("new", 4000, 2000)
+    assert changes(old, new) == [["1.00 kB", "4.00 kB"], ["5.00 kB", "2.00 kB"]]
+
+
+def test_lambdas_are_compared_apart_though_their_lines_moved():
+    old = record_sources("old", "g++", {"a.cc": LAMBDAS.format(gap="", first=1000, second=5000)})
+    new = record_sources("new", "g++", {"a.cc": LAMBDAS.format(gap="\n", first=4000, second=2000)})
+    assert changes(old, new) == [["1.00 kB", "4.00 kB"], ["5.00 kB", "2.00 kB"]]
+
+
+def test_a_function_that_moved_to_another_file_is_the_same():
+    main = "void a(void); int main(void) { a(); }"
+    old = record_sources("old", "gcc", {"a.c": STATIC.format(name="a", size=1000), "main.c": main})
+    new = record_sources("new", "gcc", {"b.c": STATIC.format(name="a", size=3000), "main.c": main})
+    assert changes(old, new) == [["1.00 kB", "3.00 kB"]]
+
+
+@pytest.mark.parametrize("seed", range(2, 6))
+def test_another_sample_of_the_same_work_fails_no_build(seed):
+    old, new = (record(build("compiler_like.c"), 300_000, 0.01, seed=n, output=f"{n}.prof.raw") for n in (1, seed))
+    conditions = [f"--fail-if={metric}{change}" for metric in ("bytes", "allocs", "peak", "live")
+                  for change in (">+0", "<-0")]
+    report("--base", old.path, *conditions, new.path)
