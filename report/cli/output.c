@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "shared/layout.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
@@ -12,15 +13,15 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool holds_profile(const char *path)
+static bool starts_with(const char *path, const char *magic)
 {
-	char magic[sizeof(RAW_MAGIC)] = "";
+	char start[sizeof(RAW_MAGIC)] = "";
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
 		return false;
 
-	bool found = read(fd, magic, sizeof(magic) - 1) > 0 && !strcmp(magic, RAW_MAGIC);
+	bool found = read(fd, start, sizeof(start) - 1) > 0 && !strncmp(start, magic, strlen(magic));
 
 	close(fd);
 	return found;
@@ -58,8 +59,10 @@ bool output_allowed(const char *path, bool binary, struct error *err)
 		return true;
 	if (stat(path, &file) == 0 && S_ISDIR(file.st_mode))
 		return error_set(err, "%s is a directory; -o takes the name of a file", path);
-	if (S_ISREG(file.st_mode) && holds_profile(path))
+	if (S_ISREG(file.st_mode) && starts_with(path, RAW_MAGIC))
 		return error_set(err, "%s is a profile, and -o would destroy it; give the report another name", path);
+	if (S_ISREG(file.st_mode) && starts_with(path, ELFMAG))
+		return error_set(err, "%s is a program, and -o would destroy it; give the report another name", path);
 	if (fnmatch("*" RAW_SUFFIX, path, 0) == 0)
 		return error_set(err, "%s is named like a profile; -o takes the name of the report to write", path);
 	return true;

@@ -75,6 +75,13 @@ static bool take_function(struct request *request, char **argv)
 	return true;
 }
 
+/* getopt reads `-top` as `-t op`. */
+static bool lacks_a_dash(const char *word)
+{
+	return word[0] == '-' && word[1] != '-' &&
+	       cli_choice_near(cli_option_choice, word + 1, strcspn(word + 1, "="), 0) >= 0;
+}
+
 static bool take_option(struct request *request, int code, char **argv, struct error *err)
 {
 	if (code == OPERAND) {
@@ -125,7 +132,10 @@ bool request_parse(struct request *request, int argc, char **argv, struct error 
 	*request = (struct request){ .program = argv[0], .report.threshold = -1 };
 	fill_getopt_table(&table);
 	optind = 0;
-	for (int code; (code = getopt_long(argc, argv, table.letters, table.longs, NULL)) != -1;) {
+	for (int code, next = 1; (code = getopt_long(argc, argv, table.letters, table.longs, NULL)) != -1;
+	     next = optind) {
+		if (lacks_a_dash(argv[next]))
+			return error_set(err, "there is no option %s; did you mean -%s?", argv[next], argv[next]);
 		if (!take_option(request, code, argv, err))
 			return false;
 		if (request->action >= ACTION_HELP)

@@ -26,6 +26,8 @@ def profile():
     ("--exact x", "an option of profrun"),
     ("--fo=main x", "could be --format or --focus"),
     ("-Z x", "no option -Z"),
+    ("x -top 3", "did you mean --top?"),
+    ("-P -format=hp x", "did you mean --format=hp?"),
     ("x --top", "--top needs a value"),
     ("--top=0 x", "from 1 up"),
     ("--threshold=200 x", "from 0 to 100"),
@@ -96,6 +98,12 @@ def test_output_never_replaces_a_profile(profile):
     for name in profile.path, "kept", "link":
         assert "is a profile" in report("-o", name, profile.path, status=2).stderr
         assert Path(name).read_bytes().startswith(b"LIBPROF")
+
+
+def test_output_never_replaces_a_program(profile):
+    shutil.copy(build("compiler_like.c"), "app")
+    assert "is a program" in report("-o", "app", profile.path, status=2).stderr
+    assert Path("app").read_bytes() == build("compiler_like.c").read_bytes()
 
 
 def test_failed_report_leaves_the_old_one(profile):
