@@ -12,6 +12,8 @@
 	(METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_ALLOCS) | METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_PEAK) |    \
 	 METRIC_BIT(METRIC_LOST))
 
+enum { SUMMARY_DWARF_BYTES = 64 << 20 };
+
 static const struct {
 	uint32_t metrics;
 	enum metric usual;
@@ -220,11 +222,11 @@ bool settle_request(struct request *request, struct error *err)
 
 	if (request->report.view == VIEW_COSTS && cli_option_given(request, "by"))
 		request->report.view = VIEW_BREAKDOWN;
-	query->with_addresses = traits & NEEDS_ADDRESSES;
+	query->cut_wrappers = traits & WHOLE_STACKS && query->by == BY_STACK && cli_option_given(request, "wrappers");
 	query->with_timeline = traits & NEEDS_TIMELINE;
 	query->with_history = traits & NEEDS_HISTORY || request->report.view == VIEW_GROWTH ||
 			      (traits & TAKES_VIEWS && query->has_from);
-	request->symbols.symbols_only = request->action == ACTION_SUMMARY;
+	request->symbols.dwarf_limit = request->action == ACTION_SUMMARY ? SUMMARY_DWARF_BYTES : 0;
 	return check_paths(request, err);
 }
 

@@ -16,8 +16,9 @@ enum format_trait {
 	TAKES_RECURSION = 1 << 6,
 	TAKES_VIEWS = 1 << 7, /* --callers, --lines, --annotate, --growth */
 
+	WHOLE_STACKS = 1 << 8, /* it has no flat table, and shows allocator wrappers unless --wrappers=fold is given */
+
 	/* Parts of the profile that are loaded for it. */
-	NEEDS_ADDRESSES = 1 << 8,
 	NEEDS_HISTORY = 1 << 9,
 	NEEDS_TIMELINE = 1 << 10,
 

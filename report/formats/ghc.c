@@ -195,7 +195,7 @@ bool ghc_write(FILE *out, const struct report *report, struct error *err __attri
 		.out = out, .profile = profile, .terms = ghc_terms(profile), .detailed = report->detailed
 	};
 
-	writer.tick_ns = (profile->run.tick_ns + 999) / 1000 * 1000;
+	writer.tick_ns = profile->run.period_ns;
 	writer.words = xcalloc(profile->centres.count, sizeof *writer.words);
 	make_room(&writer, &headings, 0);
 	write_summary(&writer);

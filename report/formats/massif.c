@@ -35,7 +35,7 @@ static void write_place(const struct writer *writer, const struct tree_node *nod
 	const struct centre *centre = &writer->profile->centres.items[node->centre];
 	char *source = export_source(frame->file, frame->line);
 
-	fprintf(writer->out, "0x%" PRIX64 ": ", frame->address);
+	fprintf(writer->out, "0x%" PRIX64 ": ", centre->function ? centre->function->start : 0);
 	write_text(writer->out, centre->name);
 	fputs(source ? " (" : " (in ", writer->out);
 	write_text(writer->out, source ? source : centre_module(writer->profile, centre)->name);

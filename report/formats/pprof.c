@@ -107,7 +107,7 @@ static void put_header(struct writer *writer)
 	header.start_unix_ns = run->start_unix_ns;
 	header.duration_ns = run->elapsed_ns;
 	header.period_type = &period_type;
-	header.period = run->tick_ns;
+	header.period = run->period_ns;
 	put(writer, &header);
 	put_item(writer, comment_text, text(writer, export_process(writer->profile)->command));
 	for (size_t i = 0; i < writer->type_count; i++) {

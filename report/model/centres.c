@@ -118,7 +118,6 @@ static uint32_t merge_module(struct merge *merge, const struct raw_module *raw, 
 		.name = profile_text(merge->profile, binary_name(binary)),
 		.path = profile_text(merge->profile, binary_path(binary)),
 		.build_id = profile_text(merge->profile, build_id),
-		.load_bias = raw->load_bias,
 		.executable = raw->flags & RAW_EXECUTABLE,
 		.binary = binary,
 	};
@@ -233,8 +232,7 @@ uint32_t centres_region(struct loader *loader, const char *name)
 
 static uint32_t add_frame(struct loader *loader, struct frame frame)
 {
-	const uint64_t key[] = { map_pair(frame.centre, frame.line), (uintptr_t)frame.file, frame.address,
-				 frame.inlined };
+	const uint64_t key[] = { map_pair(frame.centre, frame.line), (uintptr_t)frame.file, frame.inlined };
 	uint32_t index = intern_bytes(&loader->frames, key, sizeof(key));
 
 	if (index == loader->profile->frames.count)
@@ -247,12 +245,8 @@ uint32_t centres_frame(struct loader *loader, uint32_t index)
 	const struct centre *centre = &loader->profile->centres.items[index];
 	struct centre_facts *facts = &loader->facts.items[index];
 
-	if (facts->frame == NONE) {
-		uint64_t address =
-			centre->function && loader->profile->query.with_addresses ? centre->function->start : 0;
-
-		facts->frame = add_frame(loader, (struct frame){ index, centre->line, centre->file, address, false });
-	}
+	if (facts->frame == NONE)
+		facts->frame = add_frame(loader, (struct frame){ index, centre->line, centre->file, false });
 	return facts->frame;
 }
 
@@ -275,7 +269,6 @@ uint32_t centres_place(struct merge *merge, uint64_t word)
 			.centre = function_centre(loader, chain.frames[i].function, module),
 			.line = chain.frames[i].line,
 			.file = file_name(profile, chain.frames[i].file),
-			.address = profile->query.with_addresses ? address : 0,
 			.inlined = i > 0,
 		};
 

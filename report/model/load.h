@@ -95,7 +95,7 @@ struct merge {
 	struct map details;	      /* raw_key.detail to sample.detail, plus one */
 
 	bool sampled; /* some row is */
-	uint64_t cpu_ns, gc_ns, overhead_ns;
+	uint64_t cpu_ns, time_ns, gc_ns, overhead_ns;
 	uint64_t bytes, allocations, live, live_blocks, peak, peak_time_ns;
 };
 

@@ -90,6 +90,7 @@ static void add_process(struct merge *merge)
 		.start_ns = merge->source->start_ns,
 		.end_ns = merge->source->end_ns,
 		.cpu_ns = merge->cpu_ns,
+		.time_ns = merge->time_ns,
 		.bytes = merge->bytes,
 		.allocations = merge->allocations,
 		.peak = merge->peak,
@@ -295,7 +296,7 @@ static int compare_programs(const void *left, const void *right)
 {
 	const struct program *a = left, *b = right;
 
-	return a->cpu_ns != b->cpu_ns ? COMPARE(b->cpu_ns, a->cpu_ns) : COMPARE(a->first, b->first);
+	return a->time_ns != b->time_ns ? COMPARE(b->time_ns, a->time_ns) : COMPARE(a->first, b->first);
 }
 
 static void group_programs(struct run *run)
@@ -313,7 +314,7 @@ static void group_programs(struct run *run)
 
 		program->processes++;
 		program->running += process->ending == ENDING_RUNNING;
-		program->cpu_ns += process->cpu_ns;
+		program->time_ns += process->time_ns;
 		program->bytes += process->bytes;
 		program->allocations += process->allocations;
 		program->peak = larger(program->peak, process->peak);

@@ -20,7 +20,6 @@ struct module {
 	const char *name;
 	const char *path;     /* empty for a built-in one */
 	const char *build_id; /* in hexadecimal; may be empty */
-	uint64_t load_bias;   /* in the first process that had it */
 	bool executable;
 	struct binary *binary; /* NULL for a built-in one */
 };
@@ -60,7 +59,6 @@ struct frame {
 	uint32_t centre;
 	uint32_t line;
 	const char *file; /* NULL if it is not known; equal names are equal pointers */
-	uint64_t address; /* as the ELF file counts; 0 without query.with_addresses, and for built-in centres */
 	bool inlined;	  /* into the frame before it */
 };
 

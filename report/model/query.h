@@ -78,12 +78,12 @@ struct query {
 
 	bool keep_recursion; /* TREE_CALLS does not fold recursion */
 	bool keep_wrappers;  /* allocator wrappers keep their own cost */
+	bool cut_wrappers;   /* those that are folded leave the stacks too */
 	bool all;	     /* add the centres GC, as the leaf of each tick in the allocator, and OVERHEAD_of */
 
 	/* Parts that take time and memory, and are left out unless a writer needs them. */
-	bool with_addresses; /* frames keep their addresses */
-	bool with_history;   /* profile.history, for history.h */
-	bool with_timeline;  /* profile.ticks */
+	bool with_history;  /* profile.history, for history.h */
+	bool with_timeline; /* profile.ticks */
 };
 
 #endif

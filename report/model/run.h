@@ -28,7 +28,9 @@ struct process {
 	int end_code;
 	const char *ending_text; /* "exited with status 0", "still running", ... */
 	uint64_t start_ns, end_ns;
-	uint64_t cpu_ns, bytes, allocations, peak, live, max_rss;
+	uint64_t cpu_ns;  /* as the kernel counts it */
+	uint64_t time_ns; /* its part of METRIC_TIME: without the profiler's own, and pauses */
+	uint64_t bytes, allocations, peak, live, max_rss;
 };
 
 /* The processes of one program. */
@@ -36,7 +38,7 @@ struct program {
 	const char *name;
 	uint32_t processes, running;
 	uint32_t first; /* index of a process */
-	uint64_t cpu_ns, bytes, allocations;
+	uint64_t time_ns, bytes, allocations;
 	uint64_t peak, max_rss; /* the largest */
 };
 
@@ -86,6 +88,7 @@ struct run {
 
 	uint32_t rate_hz;     /* as asked */
 	uint64_t tick_ns;     /* the mean CPU time of a tick, which gives the rate that we got; never 0 */
+	uint64_t period_ns;   /* the timer's, for headings: tick_ns without the odd late tick, in whole microseconds */
 	uint64_t gc_ns;	      /* ticks inside the allocator */
 	uint64_t unseen_ns;   /* CPU time that no tick saw, which is charged to SYSTEM */
 	uint64_t overhead_ns; /* the profiler's own, which is in no total of time */

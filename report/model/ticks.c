@@ -7,6 +7,8 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
+static const double most_lateness = 1.15;
+
 struct clocks {
 	double *thread_scale; /* by thread; the last is for rows that have none */
 	double scale;
@@ -155,10 +157,12 @@ void ticks_merge(struct merge *merge)
 	bool windowed = (query->has_from || query->has_to) && header->flags & RAW_TIMELINE;
 	struct clocks clocks = set_clocks(merge);
 	uint64_t seen_ns = merge_rows(merge, &clocks, !windowed);
-	uint64_t unseen_ns = less(clocks.budget_ns, seen_ns + merge->overhead_ns);
+	/* Where the ticks claim all the time, only rounding is left. */
+	uint64_t unseen_ns = clocks.scale < 1 ? 0 : less(clocks.budget_ns, seen_ns + merge->overhead_ns);
 	uint64_t overhead_ns = merge->overhead_ns + header->census_ns + header->retainers_ns;
 
 	merge_timeline(merge, &clocks, seen_ns, windowed);
+	merge->time_ns = seen_ns + unseen_ns;
 	merge->profile->run.gc_ns += merge->gc_ns;
 	merge->profile->run.unseen_ns += unseen_ns;
 	merge->profile->run.overhead_ns += overhead_ns;
@@ -176,11 +180,25 @@ static int compare_ticks(const void *left, const void *right)
 	return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->thread, b->thread);
 }
 
+/* A late tick stands for several periods, so the mean is never quite the timer's. */
+static uint64_t round_period(uint64_t mean_ns, uint64_t asked_ns)
+{
+	uint64_t step = 1000;
+
+	if ((double)mean_ns <= most_lateness * (double)asked_ns)
+		mean_ns = asked_ns;
+	else
+		while (mean_ns / step >= 100)
+			step *= 10;
+	return larger((mean_ns + step / 2) / step * step, step);
+}
+
 void ticks_finish(struct loader *loader)
 {
 	struct run *run = &loader->profile->run;
 	uint64_t asked_ns = 1000000000 / larger(run->rate_hz, 1);
 
 	run->tick_ns = larger(loader->ticks ? loader->tick_time_ns / loader->ticks : asked_ns, 1);
+	run->period_ns = round_period(run->tick_ns, asked_ns);
 	vec_sort(&loader->profile->ticks, compare_ticks);
 }

@@ -13,7 +13,7 @@ enum tree_shape {
 struct tree_options {
 	enum tree_shape shape;
 	uint32_t metrics; /* METRIC_BITs of the columns wanted, besides the query's metric */
-	bool by_frame;	  /* keep the lines and addresses of one centre apart */
+	bool by_frame;	  /* keep the lines of one centre apart */
 	bool from_sites;  /* stacks end at sample.site, without the allocator wrappers */
 
 	/* For TREE_CALLERS, which can be far larger than the profile: a node with less than this share (0 to 1) of

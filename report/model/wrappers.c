@@ -265,6 +265,8 @@ static void move_sites(struct profile *profile, const uint32_t *sites)
 			passed[at] = true;
 			profile->centres.items[stack_frame(profile, at)->centre].wrapper = true;
 		}
+		if (profile->query.cut_wrappers)
+			sample->stack = sample->site;
 	}
 	free(passed);
 }

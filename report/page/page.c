@@ -40,7 +40,7 @@ static void write_run(struct stream *stream, const char *key, const struct profi
 	stream_text(stream, "ending", process->ending_text);
 	stream_integer(stream, "startMs", run->start_unix_ns / 1000000);
 	stream_integer(stream, "elapsedNs", run->elapsed_ns);
-	stream_integer(stream, "tickNs", run->tick_ns);
+	stream_integer(stream, "tickNs", run->period_ns);
 	stream_integer(stream, "processes", run->processes.count);
 	stream_integer(stream, "threads", run->threads_created);
 	stream_integer(stream, "maxRss", run->max_rss);

@@ -10,6 +10,8 @@
 #include <errno.h>
 #include <string.h>
 
+enum { USUAL_COMPRESSION = 4 };
+
 void binary_warn(struct binary *binary, const char *format, ...)
 {
 	va_list arguments;
@@ -124,9 +126,18 @@ static void open_debug_info(struct binary *binary)
 		debug->scopes.dwarf = debug->own.dwarf;
 }
 
+static bool is_dwarf_wanted(struct binary *binary)
+{
+	uint64_t limit = binary->symbolizer->options.dwarf_limit;
+	GElf_Shdr header;
+
+	return !limit || (elf_file_section(binary_file(binary), ".debug_info", &header) &&
+			  header.sh_size <= (header.sh_flags & SHF_COMPRESSED ? limit / USUAL_COMPRESSION : limit));
+}
+
 struct debug_info *binary_debug_info(struct binary *binary)
 {
-	if (!binary->has_debug_info && !binary->symbolizer->options.symbols_only)
+	if (!binary->has_debug_info && is_dwarf_wanted(binary))
 		open_debug_info(binary);
 	binary->has_debug_info = true;
 	return binary->debug.scopes.dwarf ? &binary->debug : NULL;

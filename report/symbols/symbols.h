@@ -17,10 +17,10 @@ struct binary; /* an executable, a shared library, the vdso, or one process's ge
 struct symbol_options {
 	const char *const *debug_dirs; /* searched before /usr/lib/debug, for binaries as well as debug files */
 	size_t debug_dir_count;
-	const char *sysroot; /* where the profiled machine's files are; NULL for / */
-	bool debuginfod;     /* ask the servers in DEBUGINFOD_URLS for what is not found here */
-	bool full_names;     /* do not shorten C++ and Rust names */
-	bool symbols_only;   /* read no DWARF: much faster, but no lines and no inlined functions */
+	const char *sysroot;  /* where the profiled machine's files are; NULL for / */
+	bool debuginfod;      /* ask the servers in DEBUGINFOD_URLS for what is not found here */
+	bool full_names;      /* do not shorten C++ and Rust names */
+	uint64_t dwarf_limit; /* for speed, read only DWARF of up to this size in the binary itself; 0 reads all */
 };
 
 /* What the profile recorded of a binary. It is copied. */

@@ -15,6 +15,9 @@ struct pruning {
 	const struct sheet *sheet;
 	const struct tree *tree;
 	double threshold;
+	uint64_t slight_ns; /* time up to this counts for nothing */
+	bool inverted;
+	bool folded;					       /* allocation ends above the wrappers */
 	enum { SKIP_NOTHING, SKIP_LIBRARIES, SKIP_ANY } skips; /* in a run of calls that only pass the cost on */
 };
 
@@ -24,13 +27,21 @@ static void costs_of(uint64_t *const columns[METRIC_COUNT], uint32_t node, uint6
 		cost[metric] = columns[metric] ? columns[metric][node] : 0;
 }
 
+/* In a very short run a lone tick is a large share, and would crowd out what is known of allocation. */
+static double weight_of(const struct pruning *pruning, uint64_t cost[METRIC_COUNT])
+{
+	if (cost[METRIC_TIME] <= pruning->slight_ns)
+		cost[METRIC_TIME] = 0;
+	return sheet_weight(pruning->sheet, cost);
+}
+
 static bool is_kept(const struct pruning *pruning, uint32_t node)
 {
 	uint64_t total[METRIC_COUNT];
 
 	costs_of(pruning->tree->total, node, total);
 
-	double weight = sheet_weight(pruning->sheet, total);
+	double weight = weight_of(pruning, total);
 
 	return node == ROOT || (weight >= pruning->threshold && (weight > 0 || pruning->sheet->profile->query.all));
 }
@@ -47,7 +58,7 @@ static uint32_t heir_of(const struct pruning *pruning, uint32_t node)
 		costs_of(pruning->tree->total, child, passed);
 		for (size_t metric = 0; metric < METRIC_COUNT; metric++)
 			rest[metric] -= passed[metric];
-		return sheet_weight(pruning->sheet, rest) < pruning->threshold ? child : NONE;
+		return weight_of(pruning, rest) < pruning->threshold ? child : NONE;
 	}
 	return NONE;
 }
@@ -68,20 +79,32 @@ static bool is_plumbing(const struct centre *centre)
 	return centre->unnamed;
 }
 
+/* Who asked for a library's work is what a tree of callers is read for. */
+static bool is_library(const struct pruning *pruning, uint32_t node)
+{
+	const struct centre *centre = centre_at(pruning, node);
+
+	return is_plumbing(centre) ||
+	       (pruning->inverted &&
+		(centre->wrapper || !strncmp(centre_module(pruning->sheet->profile, centre)->name, "libc.so", 7)));
+}
+
 /* The first and the last call of a run keep their rows, since they say what was asked for and who did it. */
 static uint32_t skip_from(const struct pruning *pruning, uint32_t node)
 {
 	uint32_t parent = pruning->tree->nodes[node].parent;
 
-	if (pruning->skips == SKIP_NOTHING || node == ROOT || parent == ROOT ||
-	    (pruning->skips == SKIP_LIBRARIES && !is_plumbing(centre_at(pruning, parent))))
+	if (pruning->skips == SKIP_NOTHING || node == ROOT || parent == ROOT)
 		return node;
-	for (uint32_t heir; (heir = heir_of(pruning, node)) != NONE; node = heir) {
-		const struct centre *centre = centre_at(pruning, node);
 
-		if (centre->kind == CENTRE_REGION || (pruning->skips == SKIP_LIBRARIES && !is_plumbing(centre)))
+	bool in_library = is_library(pruning, parent);
+	bool only_libraries = pruning->skips == SKIP_LIBRARIES || (pruning->inverted && in_library);
+
+	if (only_libraries && !in_library)
+		return node;
+	for (uint32_t heir; (heir = heir_of(pruning, node)) != NONE; node = heir)
+		if (centre_at(pruning, node)->kind == CENTRE_REGION || (only_libraries && !is_library(pruning, node)))
 			break;
-	}
 	return node;
 }
 
@@ -131,11 +154,14 @@ static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 {
 	static const double steps[] = { 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05,
 					0.07,  0.1,   0.15,  0.2,  0.3,	 0.5,  1 };
+	const struct profile *profile = pruning->sheet->profile;
 	size_t limit = MAX(sheet_limit(pruning->sheet, USUAL_ROWS), FEWEST_ROWS);
 
 	if (prune(pruning, limit, rows))
 		return;
 	pruning->skips = SKIP_ANY;
+	if (pruning->sheet->ranking & METRIC_BIT(METRIC_BYTES) && profile->total[METRIC_TICKS] < FEWEST_TICKS)
+		pruning->slight_ns = profile->run.period_ns * 3 / 2;
 	for (size_t step = 0; !prune(pruning, limit, rows); step++) {
 		if (step == COUNT_OF(steps)) {
 			rows->count = limit;
@@ -145,15 +171,26 @@ static void prune_to_fit(struct pruning *pruning, struct branches *rows)
 	}
 }
 
-static void add_row(const struct pruning *pruning, struct table *table, const struct branch *row, bool inverted)
+/* A wrapper that has a row for its time. Zeros would say that it allocates nothing. */
+static bool has_given_away(const struct pruning *pruning, uint32_t node)
 {
-	const struct sheet *sheet = pruning->sheet;
+	const uint64_t *bytes = pruning->tree->total[METRIC_BYTES];
+
+	return pruning->folded && pruning->sheet->metric == METRIC_TIME && bytes && !bytes[node] &&
+	       centre_at(pruning, node)->wrapper;
+}
+
+static void add_row(const struct pruning *pruning, struct table *table, const struct branch *row)
+{
+	struct sheet own_sheet = *pruning->sheet, *sheet = &own_sheet;
+	bool inverted = pruning->inverted;
 	uint64_t own[METRIC_COUNT], total[METRIC_COUNT];
 
 	costs_of(pruning->tree->own, row->node, own);
 	costs_of(pruning->tree->total, row->node, total);
 	if (row->node == ROOT) /* without OVERHEAD_of */
 		total[METRIC_TIME] = sheet->profile->total[METRIC_TIME];
+	sheet->given_away = has_given_away(pruning, row->node);
 	table_format(table, "%s%s", row->skips ? "... " : "", centre_at(pruning, row->node)->name);
 	table_indent(table, row->indent - inverted);
 	sheet_place_cells(sheet, table, centre_at(pruning, row->node));
@@ -166,21 +203,32 @@ static void add_row(const struct pruning *pruning, struct table *table, const st
 
 static void write_legend(const struct pruning *pruning, const struct branches *rows)
 {
-	bool skips = false;
+	bool skips = false, given_away = false;
 
-	vec_each(row, rows)
+	vec_each(row, rows) {
 		skips |= row->skips;
+		given_away |= has_given_away(pruning, row->node);
+	}
+	if (given_away)
+		sheet_say(pruning->sheet, "(^ marks an allocator wrapper; its caller has what it allocates)");
 	if (pruning->threshold > 0)
-		sheet_say(pruning->sheet, "(stacks under %g%%%s are left out; see --threshold)",
-			  100 * pruning->threshold, skips ? ", and calls that only pass the cost on (...)," : "");
+		sheet_say(pruning->sheet, "(stacks under %g%%%s%s are left out; see --threshold)",
+			  100 * pruning->threshold, pruning->slight_ns ? " or of one tick" : "",
+			  skips ? ", and calls that only pass the cost on (...)," : "");
 }
 
 static void write_tree(const struct sheet *sheet, const struct tree_options *options)
 {
 	bool inverted = options->shape == TREE_CALLERS;
 	struct tree *tree = tree_build(sheet->profile, options);
-	struct pruning pruning = { sheet, tree, fmax(sheet_threshold(sheet, USUAL_THRESHOLD), options->least_share),
-				   sheet_limit(sheet, USUAL_ROWS) == SIZE_MAX ? SKIP_NOTHING : SKIP_LIBRARIES };
+	struct pruning pruning = {
+		.sheet = sheet,
+		.tree = tree,
+		.threshold = fmax(sheet_threshold(sheet, USUAL_THRESHOLD), options->least_share),
+		.inverted = inverted,
+		.folded = options->from_sites && !inverted,
+		.skips = sheet_limit(sheet, USUAL_ROWS) == SIZE_MAX ? SKIP_NOTHING : SKIP_LIBRARIES,
+	};
 	struct branches rows = { 0 };
 	struct table table = { 0 };
 
@@ -193,7 +241,7 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 			   inverted ? NULL : "inherited");
 	sheet_cost_columns(sheet, &table, PART_DETAIL, NULL);
 	for (size_t i = inverted; i < rows.count; i++)
-		add_row(&pruning, &table, &rows.items[i], inverted);
+		add_row(&pruning, &table, &rows.items[i]);
 	sheet_table(sheet, &table);
 	write_legend(&pruning, &rows);
 	vec_free(&rows);

@@ -37,7 +37,9 @@ void section_title(const struct sheet *sheet, const char *title)
 /* `name = figure unit  (aside)`, with the figures lined up as GHC has them. Frees the aside. */
 static void write_total(const struct sheet *sheet, const char *name, const char *figure, const char *unit, char *aside)
 {
-	int widest = (int)strlen(units_count((double)sheet->profile->run.bytes).text);
+	const struct profile *profile = sheet->profile;
+	size_t peak = strlen(units_count((double)profile->run.peak).text) + profile->estimated[METRIC_BYTES];
+	int widest = (int)MAX(strlen(units_count((double)profile->run.bytes).text), peak);
 	char *line = xasprintf("%-11s = %*s %-5s  (%s)", name, MAX(widest, 11), figure, unit, aside);
 
 	fputc('\t', sheet->out);
@@ -59,6 +61,17 @@ static void write_bytes(const struct sheet *sheet, const char *name, uint64_t by
 	write_total(sheet, name, units_count((double)bytes).text, "bytes", aside);
 }
 
+/* While allocation is sampled, the heap is measured in the allocator's own sizes, less an estimate of its rounding. */
+static void write_level(const struct sheet *sheet, const char *name, enum metric metric, char *aside)
+{
+	uint64_t bytes = sheet->profile->total[metric];
+	char *figure = xasprintf("%s%s", bytes && sheet->profile->estimated[METRIC_BYTES] ? "~" : "",
+				 units_count((double)bytes).text);
+
+	write_total(sheet, name, figure, "bytes", aside);
+	free(figure);
+}
+
 static char *counted(const struct sheet *sheet, enum metric metric, const char *noun)
 {
 	double count = (double)sheet->profile->total[metric];
@@ -73,7 +86,7 @@ static void write_time(const struct sheet *sheet)
 	char *ticks = counted(sheet, METRIC_TICKS, "tick");
 
 	write_seconds(sheet, "total time", profile->total[METRIC_TIME],
-		      xasprintf("%s @ %.0f us, %s thread%s", ticks, (double)profile->run.tick_ns / 1e3,
+		      xasprintf("%s @ %.0f us, %s thread%s", ticks, (double)profile->run.period_ns / 1e3,
 				units_count(threads).text, units_plural(threads)));
 	free(ticks);
 }
@@ -94,11 +107,11 @@ static void write_heap(const struct sheet *sheet)
 	const struct run *run = &profile->run;
 
 	write_bytes(sheet, "total alloc", profile->total[METRIC_BYTES], counted(sheet, METRIC_ALLOCS, "allocation"));
-	write_bytes(sheet, "peak heap", profile->total[METRIC_PEAK],
+	write_level(sheet, "peak heap", METRIC_PEAK,
 		    run->peak == run->largest_peak
 			    ? xasprintf("at %s", units_time((double)run->peak_time_ns).text)
 			    : xasprintf("summed; %s in one process", units_bytes((double)run->largest_peak).text));
-	write_bytes(sheet, "live heap", profile->total[METRIC_LIVE], moment_of_level(profile));
+	write_level(sheet, "live heap", METRIC_LIVE, moment_of_level(profile));
 	if (run->has_retainers && !profile_lacks(profile, METRIC_LOST, BY_STACK))
 		write_bytes(sheet, "lost", profile->total[METRIC_LOST], counted(sheet, METRIC_LOST_BLOCKS, "block"));
 }

@@ -4,7 +4,7 @@
 #include "base/alloc.h"
 #include "text/sections.h"
 
-enum { WRAPPERS_NAMED = 6, FEWEST_TICKS = 20 };
+enum { WRAPPERS_NAMED = 6 };
 
 void section_warnings(const struct sheet *sheet)
 {

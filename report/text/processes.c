@@ -16,7 +16,7 @@ static void add_usage_columns(struct table *table)
 
 static void add_usage(struct table *table, const struct program *program)
 {
-	table_text(table, units_time((double)program->cpu_ns).text);
+	table_text(table, units_time((double)program->time_ns).text);
 	table_text(table, units_bytes((double)program->bytes).text);
 	table_text(table, units_count((double)program->allocations).text);
 	table_text(table, units_bytes((double)program->peak).text);
@@ -78,7 +78,7 @@ static void write_each_process(const struct sheet *sheet)
 		table_text(&table, process->command);
 		table_format(&table, "%u", process->pid);
 		table_text(&table, process->rank >= 0 ? units_count(process->rank).text : "");
-		add_usage(&table, &(struct program){ .cpu_ns = process->cpu_ns,
+		add_usage(&table, &(struct program){ .time_ns = process->time_ns,
 						     .bytes = process->bytes,
 						     .allocations = process->allocations,
 						     .peak = process->peak,

@@ -106,7 +106,9 @@ static void add_cell(const struct sheet *sheet, struct table *table, const struc
 	double error = errors ? (double)errors[basis] : 0;
 	bool rough = metric != METRIC_TICKS && cost > 0 && (errors ? error > 0 : sheet->profile->estimated[basis]);
 
-	if (column->form == FORM_SHARE)
+	if (sheet->given_away && metric_specs[metric].of_allocation)
+		table_text(table, "^");
+	else if (column->form == FORM_SHARE)
 		table_text(table, units_percent(cost, total).text);
 	else if (column->form == FORM_AMOUNT)
 		table_format(table, "%s%s", rough ? "~" : "", units_cost(metric, cost).text);

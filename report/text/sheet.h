@@ -6,6 +6,8 @@
 #include "text/table.h"
 #include "text/units.h"
 
+enum { FEWEST_TICKS = 20 }; /* that say where the time went */
+
 enum cost_part {
 	PART_SHARES = 1 << 0, /* %time and %alloc, or one metric's amount and share */
 	PART_COUNTS = 1 << 1, /* allocations, blocks, calls or messages; and one metric's error */
@@ -30,6 +32,7 @@ struct sheet {
 	uint32_t ranking; /* of the metrics that can make a row worth showing */
 	struct cost_column columns[8];
 	size_t column_count;
+	bool given_away; /* the row at hand is a wrapper, whose allocation is in the row above */
 };
 
 /* Time and allocation side by side where that suits the query, and otherwise its metric alone. */

@@ -8,7 +8,7 @@
 #include "text/sections.h"
 #include "text/text.h"
 
-enum { LEADERS = 3, LEAD_WIDTH = 9, SHARE_WIDTH = 7, NARROWEST_NAME = 12, FEWEST_TICKS = 5 };
+enum { LEADERS = 3, LEAD_WIDTH = 9, SHARE_WIDTH = 7, NARROWEST_NAME = 36, WIDEST_NAME = 60, TICKS_FOR_LEADERS = 5 };
 
 static const struct flat_row *largest_below(const struct flat *flat, enum metric metric, const struct flat_row *bound)
 {
@@ -33,12 +33,17 @@ static void write_leaders(const struct sheet *sheet, const struct flat *flat, en
 	if (!row)
 		return;
 	fprintf(sheet->out, "  %-*s", LEAD_WIDTH - 2, lead);
-	for (size_t i = 0; i < LEADERS && row && room >= NARROWEST_NAME + SHARE_WIDTH; i++) {
-		size_t most = MAX(i + 1 < LEADERS ? room / 2 : room, NARROWEST_NAME + SHARE_WIDTH) - SHARE_WIDTH;
-		char *name = columns_fit(sheet->profile->centres.items[row->centre].name, most, CUT_MIDDLE);
+	for (size_t i = 0; i < LEADERS && row && room > SHARE_WIDTH; i++) {
+		const char *whole = sheet->profile->centres.items[row->centre].name;
 
-		if (!i || (double)row->own[metric] >= total / 100)
-			fprintf(sheet->out, "%s%.0f%% %s", i ? ", " : "", 100 * (double)row->own[metric] / total, name);
+		/* One name that can be read says more than three stumps. */
+		if (i && ((double)row->own[metric] < total / 100 ||
+			  MIN(columns_of(whole), NARROWEST_NAME) > room - SHARE_WIDTH))
+			break;
+
+		char *name = columns_fit(whole, MIN(room - SHARE_WIDTH, WIDEST_NAME), CUT_MIDDLE);
+
+		fprintf(sheet->out, "%s%.0f%% %s", i ? ", " : "", 100 * (double)row->own[metric] / total, name);
 		room -= columns_of(name) + SHARE_WIDTH;
 		row = largest_below(flat, metric, row);
 		free(name);
@@ -73,7 +78,7 @@ void summary_write(FILE *out, const struct report *report, const char *const *co
 	struct flat *flat = flat_build(sheet.profile, FLAT_CENTRES);
 
 	write_totals(&sheet);
-	if (sheet.profile->total[METRIC_TICKS] >= FEWEST_TICKS)
+	if (sheet.profile->total[METRIC_TICKS] >= TICKS_FOR_LEADERS)
 		write_leaders(&sheet, flat, METRIC_TIME, "time:");
 	write_leaders(&sheet, flat, METRIC_BYTES, "alloc:");
 	write_leaders(&sheet, flat, METRIC_LOST, "lost:");

@@ -42,6 +42,36 @@ def test_report_has_totals_and_a_flat_table_without_wrappers():
     assert "Time is sampled" in text and "figures are exact" in text and "leak" not in text
 
 
+def test_the_heading_has_a_round_period_and_marks_an_estimated_heap():
+    exact, sampled = compile_once(seconds=0.1).report(), compile_once(tokens=500_000, exact=False).report()
+    assert re.search(r"ticks @ [1-9]\d?00+ us", exact)
+    assert not re.search(r"heap += +~", exact) and len(re.findall(r"heap += +~", sampled)) == 2
+
+
+def test_a_large_profile_is_read_without_a_warning():
+    profile = record("/usr/bin/python3", "-c", "import ast, inspect; ast.parse(inspect.getsource(inspect))", exact=True,
+                     env={"PYTHONMALLOC": "malloc"})
+    assert profile.path.stat().st_size > 8 << 20
+    assert "arning" not in profile.prose()
+
+
+def test_a_wrapper_in_the_tree_does_not_claim_to_allocate_nothing():
+    text = record(build("containers.cc"), exact=True).report("--threshold=5", "--width=0")
+    tree = outline(tables(text, "COST CENTRE")[1])
+    assert tree["MAIN/main/fill/std::map::operator[]"][3::2] == ["^", "^"] and "(^ marks" in text
+    assert number(tree["MAIN/main/fill"][3]) > 90
+
+
+def test_callers_of_library_code_reach_the_programs_own():
+    text = record(build("containers.cc")).report("--callers=std::map::lower_bound", "--top=10", "--width=0")
+    assert re.search(r"^ +(\.\.\. )?fill ", text, re.M)
+
+
+def test_the_summary_agrees_with_the_report_on_inlined_functions():
+    profile = record(build("containers.cc"), exact=True)
+    assert re.search(r"alloc: (9\d|100)% fill\b", profile.report("--summary"))
+
+
 def test_wrappers_can_be_kept():
     text = compile_once().report("--wrappers=keep", "--metric=bytes", "-P")
     assert number(rows(text, "COST CENTRE")["xmalloc"][2]) == ALL_BYTES - BYTES["hold"]

@@ -38,7 +38,7 @@ static struct query pick_query(uint64_t *choices, const struct format *format)
 	query.has_from = !pick(choices, 4);
 	query.has_to = !pick(choices, 4);
 	query.all = pick(choices, 2);
-	query.with_addresses = query.with_history = query.with_timeline = true;
+	query.with_history = query.with_timeline = true;
 	return query;
 }
 

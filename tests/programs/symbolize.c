@@ -57,7 +57,7 @@ static struct symbol_options read_options(int argc, char **argv)
 		options.sysroot = letter == 'r' ? optarg : options.sysroot;
 		options.debuginfod |= letter == 'n';
 		options.full_names |= letter == 'f';
-		options.symbols_only |= letter == 's';
+		options.dwarf_limit |= letter == 's';
 	}
 	options.debug_dir_count = debug_dir != NULL;
 	return options;

@@ -88,6 +88,7 @@ START_TEST(time_that_no_tick_saw_goes_to_system)
 	ck_assert_uint_eq(forge_flat_row(profile, "SYSTEM").own[METRIC_TIME], 80 * MS);
 	ck_assert_uint_eq(forge_flat_row(profile, "OVERHEAD_of").own[METRIC_TIME], 20 * MS);
 	ck_assert_uint_eq(profile->total[METRIC_TIME], 480 * MS);
+	ck_assert_uint_eq(profile->run.programs.items[0].time_ns, 480 * MS);
 	ck_assert_uint_eq(forge_flat_row(profile, "MAIN").inherited[METRIC_TIME], 480 * MS);
 	for (enum phase phase = 0; phase < PHASE_COUNT; phase++)
 		phases_ns += profile->run.phases[phase].cpu_ns;
@@ -195,8 +196,45 @@ START_TEST(heap_that_was_freed_but_stays_resident_is_slack)
 }
 END_TEST
 
+/* The mean time of a tick, the rate that was asked for, and the period to show. */
+static const uint64_t periods[][3] = {
+	{ 4015000, 250, 4000000 }, { 4320000, 250, 4000000 },	{ 4015000, 1000, 4000000 },
+	{ 3340000, 300, 3333000 }, { 10060000, 250, 10000000 },
+};
+
+START_TEST(late_ticks_do_not_make_the_period_odd)
+{
+	struct forge forge = forge_start("app", 1);
+
+	forge_row(&forge, "f", (struct raw_row){ .key.measure = RAW_TIME, .amount = 10 * periods[_i][0], .count = 10 });
+	forge.header.rate_hz = periods[_i][1];
+	forge_finish(&forge, "a");
+
+	const struct run *run = &forge_load("a", plain)->run;
+
+	ck_assert_uint_eq(run->tick_ns, periods[_i][0]);
+	ck_assert_uint_eq(run->period_ns, periods[_i][2]);
+}
+END_TEST
+
+START_TEST(rounding_is_not_taken_for_unseen_time)
+{
+	struct forge forge = forge_start("app", 1);
+
+	forge_time(&forge, "f", 4 * MS);
+	forge_time(&forge, "g", 4 * MS);
+	forge_time(&forge, "h", 4 * MS);
+	forge.thread.cpu_ns = 11 * MS;
+	forge.header.latest.user_ns = 10 * MS;
+	forge_finish(&forge, "a");
+	ck_assert_uint_eq(forge_flat_row(forge_load("a", plain), "SYSTEM").own[METRIC_TIME], 0);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, late_ticks_do_not_make_the_period_odd, 0, sizeof(periods) / sizeof(*periods));
+	tcase_add_test(tests, rounding_is_not_taken_for_unseen_time);
 	tcase_add_test(tests, the_command_keeps_empty_arguments);
 	tcase_add_test(tests, heap_that_was_freed_but_stays_resident_is_slack);
 	tcase_add_test(tests, sampled_rows_are_scaled_and_exact_ones_are_not);
