@@ -1,15 +1,14 @@
 /* known_costs SCENARIO THREADS [ROUNDS]: each thread plays the scenario. Prints, for each function, what the program
  * itself measured: `NAME MICROSECONDS BYTES ALLOCATIONS`. */
-#include "chores.h"
+#include "players.h"
 
-#include <pthread.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 16, MOST_FUNCTIONS = 32, PHASES = 100 };
+enum { MOST_FUNCTIONS = 32, PHASES = 100 };
 
 struct cost {
 	const char *function;
@@ -19,7 +18,6 @@ struct cost {
 
 static struct cost costs[MOST_THREADS][MOST_FUNCTIONS];
 static __thread struct cost *own_costs;
-static __thread uint64_t state;
 static int threads, rounds;
 
 #define COST()                                                                                                         \
@@ -33,7 +31,7 @@ static int threads, rounds;
 	do {                                                                                                           \
 		double start = thread_seconds(), now;                                                                  \
 		do                                                                                                     \
-			step;                                                                                          \
+			(step);                                                                                        \
 		while ((now = thread_seconds()) < start + (seconds_wanted));                                           \
 		COST()->seconds += now - start;                                                                        \
 	} while (0)
@@ -45,12 +43,6 @@ static inline void *count(struct cost *cost, void *block, size_t size)
 	cost->bytes += size;
 	cost->allocations++;
 	return used(block);
-}
-
-static inline size_t between(size_t least, size_t most)
-{
-	state = state * 6364136223846793005U + 1442695040888963407U;
-	return least + (state >> 33) % (most - least + 1);
 }
 
 CENTRE void calculates(double seconds)
@@ -197,7 +189,7 @@ static void (*scenario)(void);
 CENTRE void *play(void *number)
 {
 	own_costs = costs[(intptr_t)number];
-	state = (uintptr_t)number;
+	random_state = (uintptr_t)number;
 	scenario();
 	return NULL;
 }
@@ -226,19 +218,13 @@ int main(int argc, char **argv)
 	} scenarios[] = {
 		{ "time", play_time }, { "turns", play_turns }, { "bytes", play_bytes }, { "wrapped", play_wrapped }
 	};
-	pthread_t others[MOST_THREADS];
-
 	for (size_t i = 0; argc > 2 && i < sizeof(scenarios) / sizeof(*scenarios); i++)
 		if (strcmp(argv[1], scenarios[i].name) == 0)
 			scenario = scenarios[i].play;
 	if (!scenario || (threads = atoi(argv[2])) > MOST_THREADS)
 		return 2;
 	rounds = argc > 3 ? atoi(argv[3]) / threads : 0;
-	for (intptr_t i = 1; i < threads; i++)
-		pthread_create(&others[i], NULL, play, (void *)i);
-	play(NULL);
-	for (int i = 1; i < threads; i++)
-		pthread_join(others[i], NULL);
+	play_in_threads(play, threads);
 	print_costs();
 	return 0;
 }

@@ -1,11 +1,10 @@
 /* known_peak SHAPE THREADS: the threads together take the heap to a peak, whose size it prints. */
-#include "chores.h"
+#include "players.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 
-enum { MOST_THREADS = 16, MOST_BLOCKS = 1 << 19, CHURN = 200000 };
+enum { MOST_BLOCKS = 1 << 19, CHURN = 200000 };
 
 /* The peak is `blocks` blocks, shared among the threads. Of each hundred, `large_percent` are large. */
 static const struct shape {
@@ -72,19 +71,13 @@ CENTRE void *play(void *thread)
 
 int main(int argc, char **argv)
 {
-	pthread_t others[MOST_THREADS];
-
 	for (size_t i = 0; argc > 2 && i < sizeof(shapes) / sizeof(*shapes); i++)
 		if (strcmp(argv[1], shapes[i].name) == 0)
 			shape = &shapes[i];
 	if (!shape || (threads = atoi(argv[2])) > MOST_THREADS)
 		return 2;
 	pthread_barrier_init(&barrier, NULL, threads);
-	for (long i = 1; i < threads; i++)
-		pthread_create(&others[i], NULL, play, (void *)i);
-	play(NULL);
-	for (int i = 1; i < threads; i++)
-		pthread_join(others[i], NULL);
+	play_in_threads(play, threads);
 
 	long peak = shape->scratch_size;
 

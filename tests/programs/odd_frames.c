@@ -1,26 +1,18 @@
 /* odd_frames THREADS ROUNDS: allocates at the end of random chains of frames that are hard to unwind, or that are easy
  * to take for the previous stack's. */
-#include "chores.h"
+#include "players.h"
 
 #include <alloca.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { MOST_THREADS = 16, LONGEST_CHAIN = 12, SIGNAL_STACK = 256 << 10, TRAP_FLAG = 0x100 };
+enum { LONGEST_CHAIN = 12, SIGNAL_STACK = 256 << 10, TRAP_FLAG = 0x100 };
 
-static __thread uint64_t state;
 static __thread int links_left;
 static volatile sig_atomic_t stepping;
 static int rounds;
-
-static size_t below(size_t limit)
-{
-	state = state * 6364136223846793005U + 1442695040888963407U;
-	return (state >> 33) % limit;
-}
 
 static void go_on(void);
 
@@ -36,7 +28,7 @@ TWIN(plain_twin)
 /* Two of these in a row can leave the stack pointer where it was, with the frame between them moved. */
 CENTRE void with_alloca(void)
 {
-	used(alloca(16 * below(4) + 1));
+	used(alloca(16 * between(0, 3) + 1));
 	go_on();
 }
 
@@ -61,7 +53,7 @@ CENTRE void realigned_with_alloca(long a, long b, long c, long d, long e, long f
 
 CENTRE void calls_realigned_with_alloca(void)
 {
-	realigned_with_alloca(0, 0, 0, 0, 0, 1, 64 * (long)below(4));
+	realigned_with_alloca(0, 0, 0, 0, 0, 1, 64 * (long)between(0, 3));
 }
 
 CENTRE void large_frame(void)
@@ -75,7 +67,8 @@ CENTRE void large_frame(void)
 /* Keeps data in the frame pointer's register, which the frames above may need. */
 CENTRE void uses_every_register(void)
 {
-	size_t a = below(9), b = below(9), c = below(9), d = below(9), e = below(9), f = below(9);
+	size_t a = between(0, 8), b = between(0, 8), c = between(0, 8), d = between(0, 8), e = between(0, 8),
+	       f = between(0, 8);
 
 	__asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d), "+r"(e), "+r"(f));
 	go_on();
@@ -84,7 +77,7 @@ CENTRE void uses_every_register(void)
 
 CENTRE void raises(void)
 {
-	raise(below(2) ? SIGUSR1 : SIGUSR2);
+	raise(between(0, 1) ? SIGUSR1 : SIGUSR2);
 }
 
 CENTRE void handles(int number)
@@ -102,18 +95,18 @@ static inline __attribute__((always_inline)) void follow_a_link(void)
 	};
 
 	links_left--;
-	links[below(sizeof(links) / sizeof(*links))]();
+	links[between(0, sizeof(links) / sizeof(*links) - 1)]();
 	links_left++;
 }
 
 /* Going on more than once makes the next stack share this one's outer frames. */
 CENTRE void go_on(void)
 {
-	size_t size = 1 + below(1000);
+	size_t size = between(1, 1000);
 
-	if (!links_left || !below(8))
+	if (!links_left || !between(0, 7))
 		free(used(malloc(size)));
-	for (size_t times = 1 + !below(3); links_left && times; times--)
+	for (size_t times = 1 + !between(0, 2); links_left && times; times--)
 		follow_a_link();
 }
 
@@ -156,9 +149,9 @@ CENTRE void *play(void *seed)
 	const stack_t alternate = { .ss_sp = malloc(SIGNAL_STACK), .ss_size = SIGNAL_STACK };
 
 	sigaltstack(&alternate, NULL);
-	state = (uintptr_t)seed;
+	random_state = (uintptr_t)seed;
 	for (int i = 0; i < rounds; i++) {
-		links_left = (int)below(LONGEST_CHAIN);
+		links_left = (int)between(0, LONGEST_CHAIN - 1);
 		go_on();
 	}
 	return NULL;
@@ -169,7 +162,6 @@ int main(int argc, char **argv)
 	const struct sigaction in_place = { .sa_handler = handles, .sa_flags = SA_NODEFER };
 	const struct sigaction elsewhere = { .sa_handler = handles, .sa_flags = SA_NODEFER | SA_ONSTACK };
 	int threads = argc == 3 ? atoi(argv[1]) : 0;
-	pthread_t others[MOST_THREADS];
 
 	if (threads < 1 || threads > MOST_THREADS)
 		return 2;
@@ -177,11 +169,7 @@ int main(int argc, char **argv)
 	sigaction(SIGUSR1, &in_place, NULL);
 	sigaction(SIGUSR2, &elsewhere, NULL);
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = handles_a_step, .sa_flags = SA_SIGINFO }, NULL);
-	for (long i = 1; i < threads; i++)
-		pthread_create(&others[i], NULL, play, (void *)i);
-	play(NULL);
-	for (int i = 1; i < threads; i++)
-		pthread_join(others[i], NULL);
+	play_in_threads(play, threads);
 	is_stepped_through();
 	return 0;
 }
