@@ -1,5 +1,6 @@
 /* The process's milestones: main, exit, exec, and giving up the right to create files. */
 #include "record/census.h"
+#include "retainers/retainers.h"
 #include "run/guest.h"
 #include "run/profile.h"
 #include "run/real.h"
@@ -47,6 +48,7 @@ static STACK_ENTRY int run_main(int count, char **arguments, char **environment)
 
 	int status = program_main(count, arguments, environment);
 
+	RETAINERS_NOTE_EXIT();
 	begin_exit(true);
 	return status;
 }
@@ -62,6 +64,7 @@ int start_main(main_function *main, int count, char **arguments, void *init, voi
 
 EXPORT void exit(int status)
 {
+	RETAINERS_NOTE_EXIT();
 	begin_exit(false);
 	NEXT(exit)(status);
 	__builtin_unreachable();
@@ -70,6 +73,7 @@ EXPORT void exit(int status)
 #define SUDDEN_EXIT(name)                                                                                              \
 	EXPORT void name(int status)                                                                                   \
 	{                                                                                                              \
+		RETAINERS_NOTE_EXIT(); \
 		profile_end(RAW_END_EXIT, status);                                                                     \
 		NEXT(name)(status);                                                                                    \
 		__builtin_unreachable();                                                                               \

@@ -22,6 +22,7 @@ enum {
 	ARCH_CACHE_LINE = 64,
 	ARCH_ADDRESS_BITS = 47,
 	ARCH_RED_ZONE = 128,
+	ARCH_VECTOR_BYTES = 256,
 	ARCH_RETURN_SLOT = -8, /* from the caller's sp */
 
 	/* DWARF register numbers, which libunwind uses too. */
@@ -84,6 +85,31 @@ static inline long arch_syscall(long number, long a, long b, long c, long d, lon
 static inline uintptr_t arch_pc_of(const ucontext_t *context)
 {
 	return (uintptr_t)context->uc_mcontext.gregs[REG_RIP];
+}
+
+/* The instruction leaves its return address in rcx. The kernel steps back over it if the call is to be made again. */
+static inline bool arch_was_in_system_call(const ucontext_t *context)
+{
+	uintptr_t ahead = (uintptr_t)context->uc_mcontext.gregs[REG_RCX] - arch_pc_of(context);
+
+	return ahead == 0 || ahead == 2;
+}
+
+static inline bool arch_system_call_gave(const ucontext_t *context, long result)
+{
+	return arch_was_in_system_call(context) && context->uc_mcontext.gregs[REG_RAX] == result;
+}
+
+/* Where ARCH_VECTOR_BYTES of them are saved. */
+static inline uintptr_t arch_vector_registers(const ucontext_t *context)
+{
+	return (uintptr_t)context->uc_mcontext.fpregs + offsetof(struct _libc_fpstate, _xmm);
+}
+
+/* A module's TLS block, from a pthread_t and the offset that the loader gave the module. */
+static inline uintptr_t arch_static_tls(uintptr_t thread, uintptr_t offset)
+{
+	return thread - offset;
 }
 
 static inline void arch_pause(void)

@@ -3,8 +3,10 @@
 #include "os/sys.h"
 #include "os/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/resource.h>
 
 extern long *first_stack_word __asm__("__libc_stack_end");
@@ -61,4 +63,74 @@ bool proc_resident(uint64_t *all, uint64_t *files)
 bool proc_thread_is_gone(uint32_t tid)
 {
 	return sys(tgkill, sys(getpid), tid, 0) == -ESRCH;
+}
+
+bool proc_thread_has_ended(uint32_t tid)
+{
+	char target;
+
+	if (proc_thread_is_gone(tid))
+		return true;
+	return tid == sys(getpid) && sys(readlinkat, AT_FDCWD, "/proc/self/cwd", &target, 1) == -ENOENT &&
+	       sys(readlinkat, AT_FDCWD, "/proc/thread-self/cwd", &target, 1) > 0;
+}
+
+static char listing[ARCH_PAGE] __attribute__((aligned(8)));
+
+void proc_each_thread(void (*visit)(uint32_t))
+{
+	long fd = sys(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC), length;
+
+	if (fd < 0)
+		return;
+	while ((length = sys(getdents64, fd, listing, sizeof(listing))) > 0) {
+		for (const char *next = listing; next < listing + length;) {
+			const struct dirent64 *entry = (const void *)next;
+			uint64_t tid;
+
+			if (text_read_number(entry->d_name, 10, &tid) != entry->d_name)
+				visit((uint32_t)tid);
+			next += entry->d_reclen;
+		}
+	}
+	sys(close, fd);
+}
+
+/* START-END ACCESS OFFSET MAJOR:MINOR INODE NAME */
+static struct proc_mapping parse_mapping(const char *line)
+{
+	uint64_t start, end, unused, inode;
+	const char *access = text_read_number(text_read_number(line, 16, &start) + 1, 16, &end) + 1, *field = access + 5;
+
+	for (int i = 0; i < 3; i++)
+		field = text_read_number(field, 16, &unused) + 1;
+	field = text_read_number(field, 10, &inode);
+	return (struct proc_mapping){ .start = start,
+				      .end = end,
+				      .is_private_data = access[0] == 'r' && access[1] == 'w' && access[3] == 'p',
+				      .has_file = inode,
+				      .is_main_stack = !inode && strstr(field, "[stack]") };
+}
+
+void proc_each_mapping(void (*visit)(const struct proc_mapping *))
+{
+	long fd = sys(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC), length;
+	char start_of_line[128];
+	struct text line = text_in(start_of_line, sizeof(start_of_line));
+
+	if (fd < 0)
+		return;
+	while ((length = sys(read, fd, listing, sizeof(listing))) > 0) {
+		for (const char *next = listing; next < listing + length; next++) {
+			text_add_part(&line, next, 1);
+			if (*next != '\n')
+				continue;
+
+			const struct proc_mapping mapping = parse_mapping(line.start);
+
+			visit(&mapping);
+			line = text_in(start_of_line, sizeof(start_of_line));
+		}
+	}
+	sys(close, fd);
 }

@@ -14,5 +14,16 @@ char **proc_environment(void);
 void proc_usage(struct raw_usage *usage); /* all but the time */
 bool proc_resident(uint64_t *all, uint64_t *files);
 bool proc_thread_is_gone(uint32_t tid);
+bool proc_thread_has_ended(uint32_t tid); /* or is a main thread that waits for the others to end */
+
+struct proc_mapping {
+	uintptr_t start, end;
+	bool is_private_data; /* readable, writable and not shared */
+	bool has_file, is_main_stack;
+};
+
+/* These visit nothing where /proc cannot be read. One thread at a time. */
+void proc_each_thread(void (*visit)(uint32_t tid));
+void proc_each_mapping(void (*visit)(const struct proc_mapping *mapping));
 
 #endif

@@ -6,6 +6,7 @@
 #include "record/heap.h"
 #include "record/mappings.h"
 #include "record/ticks.h"
+#include "retainers/retainers.h"
 #include "run/guest.h"
 #include "run/real.h"
 #include "run/settings.h"
@@ -118,6 +119,8 @@ bool profile_begin(bool forked)
 	census_start(settings.options.census_interval_ns);
 	ticks_start();
 	mappings_forget();
+	if (settings.options.retainers)
+		retainers_start(forked);
 	return true;
 }
 
@@ -142,6 +145,10 @@ void profile_end(enum raw_end kind, int code)
 		heap_settle(slot);
 	else
 		heap_stop_sampling(slot);
+	if (kind == RAW_END_EXIT && retainers_wanted) {
+		threads_claim_signal();
+		retainers_find(slot);
+	}
 	slots_publish_totals();
 	slot_publish_cpu(slot);
 	census_finish(slot);

@@ -4,6 +4,7 @@
 #include "os/warn.h"
 #include "record/heap.h"
 #include "record/ticks.h"
+#include "retainers/pause.h"
 #include "run/guest.h"
 #include "run/settings.h"
 
@@ -44,14 +45,21 @@ static void record_tick(void *argument)
 	lock_in_tick = false;
 }
 
+static enum activity activity(void)
+{
+	if (self.busy)
+		return ACTIVITY_PROFILER;
+	return self.forwarding ? ACTIVITY_ALLOCATOR : ACTIVITY_PROGRAM;
+}
+
 static void on_signal(int number, siginfo_t *info, void *context)
 {
 	struct tick tick = { context, timer_expiries(info) * threads.period_ns };
 
-	if (!tick.weight_ns)
-		timer_pass_on(number, info, context);
-	else if (self.slot)
+	if (tick.weight_ns && self.slot)
 		walker_on_work_stack(&self.slot->walker, record_tick, &tick);
+	else if (!tick.weight_ns && !pause_answer(info, context, self.slot, activity()))
+		timer_pass_on(number, info, context);
 }
 
 void threads_claim_signal(void)

@@ -358,6 +358,9 @@ enum raw_root {
 	RAW_ROOT_STACK,	  /* `thread`'s stack or registers; `thread` is 0 if not known */
 	RAW_ROOT_MAPPING, /* memory that the program mapped; `row` is its RAW_MAPPED row, or 0 */
 	RAW_ROOT_LOST,	  /* nothing: the blocks below are leaked */
+	RAW_ROOT_ARGUMENTS, /* the arrays of arguments and environment that the process started with */
+	RAW_ROOT_LOADER,    /* nothing that we can see, but the dynamic loader allocated them */
+	RAW_ROOT_INHERITED, /* memory that a forked child began with */
 };
 
 /* Who holds the heap at exit: a forest with roots on top and, below, blocks grouped by row and by what points to

@@ -57,6 +57,12 @@ static const char *root_label(struct merge *merge, const struct raw_holder *hold
 		return mapping_label(merge, holder->row);
 	case RAW_ROOT_LOST:
 		return "(lost)";
+	case RAW_ROOT_ARGUMENTS:
+		return "arguments and environment";
+	case RAW_ROOT_LOADER:
+		return "the dynamic loader";
+	case RAW_ROOT_INHERITED:
+		return "memory inherited at fork";
 	default:
 		return "(unknown)";
 	}

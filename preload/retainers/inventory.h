@@ -1,0 +1,52 @@
+/* The live blocks in order of address, each to be found by any address inside it.
+ * Context: inside the profiler, with all other threads still. */
+#ifndef PROF_INVENTORY_H
+#define PROF_INVENTORY_H
+
+#include "os/sys.h"
+
+struct item {
+	uintptr_t inverted_address; /* so that this table never looks as if it held the block */
+	uint64_t size : 61;
+	uint64_t readable : 1; /* small, and known to be readable throughout */
+	uint64_t pointed_to : 1, reached : 1;
+	uint32_t row;
+	uint32_t holder; /* forest.h */
+};
+
+struct inventory {
+	struct item *items;
+	uint32_t count, page_count;
+	struct page *pages;
+	uintptr_t lowest, span;
+	size_t room;
+};
+
+bool inventory_take(struct inventory *inventory); /* false without memory; drop it either way */
+void inventory_drop(struct inventory *inventory);
+
+/* The first block that ends above `address`, or starts at it; one past the last if there is none. */
+struct item *inventory_from(const struct inventory *inventory, uintptr_t address);
+
+static inline uintptr_t item_start(const struct item *item)
+{
+	return ~item->inverted_address;
+}
+
+static inline uintptr_t item_end(const struct item *item)
+{
+	return item_start(item) + item->size;
+}
+
+/* The block that `address` points into, or NULL. */
+static inline struct item *inventory_find(const struct inventory *inventory, uintptr_t address)
+{
+	if (address - inventory->lowest >= inventory->span)
+		return NULL;
+
+	struct item *item = inventory_from(inventory, address);
+
+	return item < inventory->items + inventory->count && item_start(item) <= address ? item : NULL;
+}
+
+#endif

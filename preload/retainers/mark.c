@@ -1,0 +1,184 @@
+#include "retainers/mark.h"
+
+#include "os/pool.h"
+#include "retainers/forest.h"
+#include "retainers/inventory.h"
+#include "retainers/pages.h"
+
+#include <sys/param.h>
+
+#define WORD sizeof(uintptr_t)
+
+enum { READ_AHEAD = 8 };
+
+typedef uintptr_t __attribute__((may_alias)) word;
+
+static struct marker {
+	struct inventory inventory;
+	uint32_t *queue; /* every block passes through once */
+	uint32_t reached, scanned;
+} marker;
+
+static const word *first_word(uintptr_t start)
+{
+	return (const word *)round_up(start, WORD);
+}
+
+static struct item *unreached_target(const word *pointer)
+{
+	struct item *item = inventory_find(&marker.inventory, *pointer);
+
+	return item && !item->reached ? item : NULL;
+}
+
+static void reach(struct item *item, uint32_t holder)
+{
+	item->reached = true;
+	item->holder = holder;
+	marker.queue[marker.reached++] = (uint32_t)(item - marker.inventory.items);
+}
+
+static void reach_from_root(struct item *item, const struct raw_holder *root)
+{
+	reach(item, forest_add_to_root(root, item->row, item->size));
+}
+
+/* glibc points to a free chunk by its header, whose first word is also the last of the block before. */
+static bool is_next_chunk(const struct item *item, uintptr_t address)
+{
+	return address > item_start(item) && address % (2 * WORD) == 0 && address + WORD >= item_end(item);
+}
+
+static void scan_root(uintptr_t start, uintptr_t end, const void *context)
+{
+	const struct root *root = context;
+
+	for (const word *pointer = first_word(start); (uintptr_t)(pointer + 1) <= end; pointer++) {
+		struct item *item = unreached_target(pointer);
+
+		if (!item || (root->flags & ROOT_HAS_CHUNKS && is_next_chunk(item, *pointer)))
+			continue;
+
+		struct raw_holder holder = root->holder;
+
+		holder.frame += holder.frame ? (uintptr_t)pointer - root->start : 0;
+		reach_from_root(item, &holder);
+	}
+}
+
+static bool all_are_reached(void)
+{
+	return marker.reached == marker.inventory.count;
+}
+
+void mark_root(const struct root *root)
+{
+	const struct item *last = marker.inventory.items + marker.inventory.count;
+	const struct item *item = root->flags & ROOT_MAY_BE_BLOCK ? last : inventory_from(&marker.inventory, root->start);
+	uintptr_t start = root->start;
+
+	for (; item < last && item_start(item) < root->end && !all_are_reached(); item++) {
+		pages_each_readable(start, item_start(item), scan_root, root);
+		start = item_end(item);
+	}
+	if (!all_are_reached())
+		pages_each_readable(start, root->end, scan_root, root);
+}
+
+static void scan_block(uintptr_t start, uintptr_t end, const void *context)
+{
+	const struct item *source = context;
+
+	for (const word *pointer = first_word(start); (uintptr_t)(pointer + 1) <= end; pointer++) {
+		struct item *item = unreached_target(pointer);
+
+		if (item)
+			reach(item, forest_add(source->holder, item->row, item->size));
+	}
+}
+
+static ALWAYS_INLINE void read_block(const struct item *item, pages_visitor *scan)
+{
+	if (item->readable)
+		scan(item_start(item), item_end(item), item);
+	else
+		pages_each_readable(item_start(item), item_end(item), scan, item);
+}
+
+void mark_onwards(void)
+{
+	const struct item *items = marker.inventory.items;
+
+	for (; marker.scanned < marker.reached && !all_are_reached(); marker.scanned++) {
+		if (marker.scanned + 2 * READ_AHEAD < marker.reached) {
+			__builtin_prefetch(&items[marker.queue[marker.scanned + 2 * READ_AHEAD]]);
+			__builtin_prefetch((const void *)item_start(&items[marker.queue[marker.scanned + READ_AHEAD]]));
+		}
+		read_block(&items[marker.queue[marker.scanned]], scan_block);
+	}
+}
+
+#define each_unreached(item)                                                                                           \
+	for (struct item * (item) = marker.inventory.items; (item) < marker.inventory.items + marker.inventory.count;  \
+	     (item)++)                                                                                                 \
+		if (!(item)->reached)
+
+void mark_rows(const struct raw_holder *holder, bool (*is_held)(uint32_t))
+{
+	each_unreached(item)
+		if (is_held(item->row))
+			reach_from_root(item, holder);
+}
+
+static void note_targets(uintptr_t start, uintptr_t end, const void *source)
+{
+	for (const word *pointer = first_word(start); (uintptr_t)(pointer + 1) <= end; pointer++) {
+		struct item *item = unreached_target(pointer);
+
+		if (item && item != source)
+			item->pointed_to = true;
+	}
+}
+
+/* On top go the blocks that not even a lost one points to, and then one of each cycle. */
+static void mark_lost(void)
+{
+	const struct raw_holder lost = { .root = RAW_ROOT_LOST };
+
+	each_unreached(item)
+		read_block(item, note_targets);
+	each_unreached(item)
+		if (!item->pointed_to)
+			reach_from_root(item, &lost);
+	mark_onwards();
+	each_unreached(item) {
+		reach_from_root(item, &lost);
+		mark_onwards();
+	}
+}
+
+static bool clean_up(void)
+{
+	pages_end();
+	pool_give(marker.queue, marker.inventory.room * sizeof(*marker.queue));
+	inventory_drop(&marker.inventory);
+	return forest_end();
+}
+
+bool mark_begin(void)
+{
+	marker = (struct marker){ 0 };
+	pages_begin();
+	if (forest_begin() && inventory_take(&marker.inventory) &&
+	    (marker.queue = pool_take(marker.inventory.room * sizeof(*marker.queue))))
+		return true;
+	clean_up();
+	return false;
+}
+
+bool mark_finish(void)
+{
+	mark_onwards();
+	mark_lost();
+	return clean_up();
+}
