@@ -1,5 +1,18 @@
 #include "hooks/allocation.h"
 
+#include "retainers/retainers.h"
+#include "retainers/wipe.h"
+
+static NOINLINE void wipe_from(void *block, size_t offset)
+{
+	wipe_pointers((uintptr_t)block + offset, (uintptr_t)block + real_usable_size(block));
+}
+
+static bool is_uninitialised(enum raw_entry entry)
+{
+	return entry != RAW_CALLOC && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
+}
+
 /* Hooks reach this by a tail call where they can, so that the walk starts in the program. */
 NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
 {
@@ -10,10 +23,11 @@ NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enu
 	if (UNLIKELY(guest_lacks_unwinder))
 		guest_load_unwinder(__builtin_return_address(0));
 	if (LIKELY(block)) {
-		const struct allocation allocation = {
-			block, size, real_footprint(block), stratum, entry, ARCH_CALLER()
-		};
+		const struct allocation allocation = { block,	size,		real_footprint(block),
+						       stratum, (uint8_t)entry, ARCH_CALLER() };
 
+		if (UNLIKELY(retainers_wanted) && is_uninitialised(entry))
+			wipe_from(block, 0);
 		heap_allocated(slot, &allocation);
 	} else if (size) {
 		slot->record->failed_allocations++;
@@ -114,6 +128,8 @@ void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uin
 
 	if (slot) {
 		(released ? heap_release : heap_reattach)(slot, &resize->release);
+		if (UNLIKELY(retainers_wanted) && moved)
+			wipe_from(moved, resize->release.footprint - (allocator.is_glibc ? sizeof(size_t) : 0));
 		guest_leave();
 	} else if (released && heap_sampling && !tally_free(resize->release.footprint)) {
 		allocation_report_tally();

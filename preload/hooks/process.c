@@ -73,7 +73,7 @@ EXPORT void exit(int status)
 #define SUDDEN_EXIT(name)                                                                                              \
 	EXPORT void name(int status)                                                                                   \
 	{                                                                                                              \
-		RETAINERS_NOTE_EXIT(); \
+		RETAINERS_NOTE_EXIT();                                                                                 \
 		profile_end(RAW_END_EXIT, status);                                                                     \
 		NEXT(name)(status);                                                                                    \
 		__builtin_unreachable();                                                                               \

@@ -100,7 +100,8 @@ void proc_each_thread(void (*visit)(uint32_t))
 static struct proc_mapping parse_mapping(const char *line)
 {
 	uint64_t start, end, unused, inode;
-	const char *access = text_read_number(text_read_number(line, 16, &start) + 1, 16, &end) + 1, *field = access + 5;
+	const char *access = text_read_number(text_read_number(line, 16, &start) + 1, 16, &end) + 1,
+		   *field = access + 5;
 
 	for (int i = 0; i < 3; i++)
 		field = text_read_number(field, 16, &unused) + 1;

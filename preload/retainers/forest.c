@@ -120,8 +120,8 @@ static uint32_t root_like(const struct raw_holder *root)
 
 uint32_t forest_add_to_root(const struct raw_holder *root, uint32_t row, uint64_t size)
 {
-	bool shares = root->root == RAW_ROOT_GLOBAL && raw_frame_module(root->frame) &&
-		      forest.root_count >= PLENTY_OF_ROOTS;
+	bool shares =
+		root->root == RAW_ROOT_GLOBAL && raw_frame_module(root->frame) && forest.root_count >= PLENTY_OF_ROOTS;
 	uint64_t page = root->frame & ~(uint64_t)(ARCH_PAGE - 1);
 	uint32_t holder = shares ? find_link(page, row)->holder : 0;
 

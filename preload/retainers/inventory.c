@@ -17,6 +17,7 @@ struct page {
 /* Blocks come a window at a time, and are sorted by putting each in its place. */
 struct sorter {
 	struct inventory *inventory;
+	size_t (*usable_size)(void *);
 	uint64_t window;
 	uint64_t probed_page;
 	bool probed_readable;
@@ -33,13 +34,26 @@ static bool page_is_readable(struct sorter *sorter, uintptr_t address)
 	return sorter->probed_readable;
 }
 
+/* The allocator may keep the size just before the block. */
+static void measure(struct sorter *sorter, struct item *item)
+{
+	uintptr_t start = item_start(item);
+
+	if (!page_is_readable(sorter, start - 1) || !page_is_readable(sorter, start))
+		return;
+
+	size_t usable = MAX(sorter->usable_size((void *)start), (size_t)item->size);
+
+	item->slack = MIN(usable - item->size, (1U << ITEM_SLACK_BITS) - 1);
+	item->readable = usable <= ARCH_PAGE && page_is_readable(sorter, start + MAX(usable, 1) - 1);
+}
+
 static void append(struct sorter *sorter, struct item item)
 {
 	struct inventory *inventory = sorter->inventory;
 	uint64_t page = item_start(&item) / ARCH_PAGE;
 
-	item.readable = item.size <= ARCH_PAGE && page_is_readable(sorter, item_start(&item)) &&
-			(!item.size || page_is_readable(sorter, item_end(&item) - 1));
+	measure(sorter, &item);
 	if (!inventory->page_count || inventory->pages[inventory->page_count - 1].number != page)
 		inventory->pages[inventory->page_count++] = (struct page){ page, inventory->count };
 	inventory->items[inventory->count++] = item;
@@ -80,7 +94,7 @@ static bool make_room(struct inventory *inventory, uint64_t count)
 	return inventory->items && inventory->pages;
 }
 
-bool inventory_take(struct inventory *inventory)
+bool inventory_take(struct inventory *inventory, size_t (*usable_size)(void *))
 {
 	uint64_t count = 0;
 
@@ -92,6 +106,7 @@ bool inventory_take(struct inventory *inventory)
 	if (!sorter)
 		return false;
 	sorter->inventory = inventory;
+	sorter->usable_size = usable_size;
 	blocks_each(sort_block, sorter);
 	flush(sorter);
 	pool_give(sorter, sizeof(*sorter));

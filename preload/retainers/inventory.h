@@ -5,10 +5,13 @@
 
 #include "os/sys.h"
 
+enum { ITEM_SLACK_BITS = 16 };
+
 struct item {
 	uintptr_t inverted_address; /* so that this table never looks as if it held the block */
-	uint64_t size : 61;
-	uint64_t readable : 1; /* small, and known to be readable throughout */
+	uint64_t size : 61 - ITEM_SLACK_BITS;
+	uint64_t slack : ITEM_SLACK_BITS; /* usable, beyond the size */
+	uint64_t readable : 1;		  /* small, and known to be readable throughout */
 	uint64_t pointed_to : 1, reached : 1;
 	uint32_t row;
 	uint32_t holder; /* forest.h */
@@ -22,7 +25,8 @@ struct inventory {
 	size_t room;
 };
 
-bool inventory_take(struct inventory *inventory); /* false without memory; drop it either way */
+/* False without memory. Drop it either way. */
+bool inventory_take(struct inventory *inventory, size_t (*usable_size)(void *block));
 void inventory_drop(struct inventory *inventory);
 
 /* The first block that ends above `address`, or starts at it; one past the last if there is none. */
@@ -36,6 +40,11 @@ static inline uintptr_t item_start(const struct item *item)
 static inline uintptr_t item_end(const struct item *item)
 {
 	return item_start(item) + item->size;
+}
+
+static inline uintptr_t item_usable_end(const struct item *item)
+{
+	return item_end(item) + item->slack;
 }
 
 /* The block that `address` points into, or NULL. */

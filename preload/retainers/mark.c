@@ -74,12 +74,13 @@ static bool all_are_reached(void)
 void mark_root(const struct root *root)
 {
 	const struct item *last = marker.inventory.items + marker.inventory.count;
-	const struct item *item = root->flags & ROOT_MAY_BE_BLOCK ? last : inventory_from(&marker.inventory, root->start);
+	const struct item *item =
+		root->flags & ROOT_MAY_BE_BLOCK ? last : inventory_from(&marker.inventory, root->start);
 	uintptr_t start = root->start;
 
 	for (; item < last && item_start(item) < root->end && !all_are_reached(); item++) {
 		pages_each_readable(start, item_start(item), scan_root, root);
-		start = item_end(item);
+		start = item_usable_end(item);
 	}
 	if (!all_are_reached())
 		pages_each_readable(start, root->end, scan_root, root);
@@ -100,9 +101,9 @@ static void scan_block(uintptr_t start, uintptr_t end, const void *context)
 static ALWAYS_INLINE void read_block(const struct item *item, pages_visitor *scan)
 {
 	if (item->readable)
-		scan(item_start(item), item_end(item), item);
+		scan(item_start(item), item_usable_end(item), item);
 	else
-		pages_each_readable(item_start(item), item_end(item), scan, item);
+		pages_each_readable(item_start(item), item_usable_end(item), scan, item);
 }
 
 void mark_onwards(void)
@@ -165,11 +166,11 @@ static bool clean_up(void)
 	return forest_end();
 }
 
-bool mark_begin(void)
+bool mark_begin(size_t (*usable_size)(void *))
 {
 	marker = (struct marker){ 0 };
 	pages_begin();
-	if (forest_begin() && inventory_take(&marker.inventory) &&
+	if (forest_begin() && inventory_take(&marker.inventory, usable_size) &&
 	    (marker.queue = pool_take(marker.inventory.room * sizeof(*marker.queue))))
 		return true;
 	clean_up();

@@ -7,6 +7,7 @@
 #include "shared/layout.h"
 
 #include <stdbool.h>
+#include <stddef.h>
 
 enum root_flag {
 	ROOT_MAY_BE_BLOCK = 1 << 0, /* a stack or TLS from malloc; in other roots, blocks are passed over */
@@ -20,7 +21,7 @@ struct root {
 	unsigned flags;
 };
 
-bool mark_begin(void); /* false without memory */
+bool mark_begin(size_t (*usable_size)(void *block)); /* false without memory */
 
 void mark_root(const struct root *root);
 void mark_rows(const struct raw_holder *holder, bool (*is_held)(uint32_t row));

@@ -33,10 +33,9 @@ static bool exit_was_noted(const struct registers *here)
 }
 
 /* Gives what went wrong, or NULL. */
-static const char *mark_all(struct slot *slot)
+static const char *mark_all(struct slot *slot, size_t (*usable_size)(void *))
 {
 	struct paused_thread own = { .slot = slot, .handle = pthread_self() };
-	const char *fault = "out of memory or disk space";
 
 	slot->heap.last_block = 0; /* in a forked child, the slot is part of a root */
 	arch_registers_here(&own.registers);
@@ -44,21 +43,20 @@ static const char *mark_all(struct slot *slot)
 		own.registers = state.at_exit;
 	if (!pause_others())
 		return "a thread would not stop";
-	if (mark_begin()) {
-		roots_mark(&own);
-		fault = mark_finish() ? NULL : fault;
-	}
-	return fault;
+	if (!mark_begin(usable_size))
+		return "out of memory";
+	roots_mark(&own);
+	return mark_finish() ? NULL : "no room for them";
 }
 
-void retainers_find(struct slot *slot)
+void retainers_find(struct slot *slot, size_t (*usable_size)(void *))
 {
 	if (__atomic_exchange_n(&state.begun, true, __ATOMIC_ACQ_REL))
 		return;
 
 	/* A handler of the program's might wait for a thread that we have stopped. */
 	uint64_t mask = sys_block_signals(), start_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	const char *fault = mark_all(slot);
+	const char *fault = mark_all(slot, usable_size);
 
 	pause_end();
 	header->retainers_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID) - start_ns;

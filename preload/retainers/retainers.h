@@ -5,6 +5,7 @@
  *   inventory  the live blocks, in order, to be found by any address inside them
  *   mark       follows every word that could be a pointer
  *   forest     groups the blocks by what led to them
+ *   wipe       beforehand, clears stale pointers out of each new block
  *
  * Context: inside the profiler (run/guest.h), unless it says otherwise. */
 #ifndef PROF_RETAINERS_H
@@ -27,6 +28,7 @@ void retainers_start(bool forked);
 
 struct registers *retainers_exit_registers(void);
 
-void retainers_find(struct slot *slot);
+/* `usable_size` tells how much of a block the program may use, which can be more than it asked for. */
+void retainers_find(struct slot *slot, size_t (*usable_size)(void *block));
 
 #endif

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <sys/auxv.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 enum { MOST_INHERITED = 1 << 16, USUAL_STACK = 8 << 20 };
 
@@ -24,7 +25,8 @@ static void note_inherited(const struct proc_mapping *mapping)
 	struct dl_find_object found;
 	uintptr_t start = mapping->start;
 
-	if (!mapping->is_private_data || mapping->has_file || mapping->is_main_stack || inherited.count == MOST_INHERITED)
+	if (!mapping->is_private_data || mapping->has_file || mapping->is_main_stack ||
+	    inherited.count == MOST_INHERITED)
 		return;
 	if (_dl_find_object((void *)start, &found) == 0) /* its zeroed variables, which may be our own */
 		start = (uintptr_t)found.dlfo_map_end;
@@ -127,12 +129,17 @@ static void mark_stack(const struct paused_thread *thread)
 	}
 }
 
-/* putenv() and argument parsers store into the arrays that exec made. */
+/* putenv() and argument parsers store into the arrays that exec made, or into our copy of the environment. */
 static void mark_arguments(void)
 {
-	mark_root(&(struct root){ .holder.root = RAW_ROOT_ARGUMENTS,
-				  .start = (uintptr_t)proc_arguments(),
-				  .end = getauxval(AT_RANDOM) });
+	char **end = environ;
+
+	while (sys_readable((uintptr_t)end) && *end)
+		end++;
+	mark_root(&(struct root){
+		.holder.root = RAW_ROOT_ARGUMENTS, .start = (uintptr_t)environ, .end = (uintptr_t)end });
+	mark_root(&(struct root){
+		.holder.root = RAW_ROOT_ARGUMENTS, .start = (uintptr_t)proc_arguments(), .end = getauxval(AT_RANDOM) });
 }
 
 static void mark_mapping(uintptr_t start, uintptr_t end, uint32_t row)

@@ -147,7 +147,7 @@ void profile_end(enum raw_end kind, int code)
 		heap_stop_sampling(slot);
 	if (kind == RAW_END_EXIT && retainers_wanted) {
 		threads_claim_signal();
-		retainers_find(slot);
+		retainers_find(slot, real_usable_size);
 	}
 	slots_publish_totals();
 	slot_publish_cpu(slot);

@@ -49,4 +49,13 @@ static inline size_t real_footprint(void *block)
 	return allocator.usable_size ? allocator.usable_size(block) : 0;
 }
 
+/* What the program may use of a block. A chunk that glibc has mapped by itself, as its second bit tells, cannot spill
+ * into the next one's header. */
+static inline size_t real_usable_size(void *block)
+{
+	if (!allocator.is_glibc)
+		return real_footprint(block);
+	return glibc_footprint(block) - (((const size_t *)block)[-1] & 2 ? 2 : 1) * sizeof(size_t);
+}
+
 #endif

@@ -353,11 +353,11 @@ struct raw_tick {
 
 enum raw_root {
 	RAW_ROOT_NONE,
-	RAW_ROOT_GLOBAL,  /* `frame` is the address of the word that holds the pointer */
-	RAW_ROOT_TLS,	  /* `thread`; `frame` is the module and the offset in its TLS block, or 0 if not known */
-	RAW_ROOT_STACK,	  /* `thread`'s stack or registers; `thread` is 0 if not known */
-	RAW_ROOT_MAPPING, /* memory that the program mapped; `row` is its RAW_MAPPED row, or 0 */
-	RAW_ROOT_LOST,	  /* nothing: the blocks below are leaked */
+	RAW_ROOT_GLOBAL,    /* `frame` is the address of the word that holds the pointer */
+	RAW_ROOT_TLS,	    /* `thread`; `frame` is the module and the offset in its TLS block, or 0 if not known */
+	RAW_ROOT_STACK,	    /* `thread`'s stack or registers; `thread` is 0 if not known */
+	RAW_ROOT_MAPPING,   /* memory that the program mapped; `row` is its RAW_MAPPED row, or 0 */
+	RAW_ROOT_LOST,	    /* nothing: the blocks below are leaked */
 	RAW_ROOT_ARGUMENTS, /* the arrays of arguments and environment that the process started with */
 	RAW_ROOT_LOADER,    /* nothing that we can see, but the dynamic loader allocated them */
 	RAW_ROOT_INHERITED, /* memory that a forked child began with */

@@ -46,9 +46,11 @@ void section_retainers(const struct sheet *sheet)
 	table_grouped_column(&table, "blocks", own);
 	table_grouped_column(&table, "bytes", retained);
 	table_grouped_column(&table, "blocks", retained);
-	add_retainers(sheet, &table, retainers, least);
+
+	size_t rows = add_retainers(sheet, &table, retainers, least);
+
 	sheet_table(sheet, &table);
-	if (least >= 1)
+	if (rows < add_retainers(sheet, NULL, retainers, 0))
 		sheet_say(sheet, "(what retains under %s is left out; --threshold=N shows more)",
 			  units_bytes(least).text);
 	retainers_destroy(retainers);

@@ -20,6 +20,7 @@
 enum { PAGE = 4096, WORKERS = 4, TABLE = 200000 };
 
 void *by_start, *by_middle, *by_empty, *by_guarded, *by_chain, *after_table, *table[TABLE];
+void **by_slack;
 __thread void *by_thread;
 
 static sem_t ready;
@@ -65,15 +66,25 @@ CENTRE void lose_children(void)
 	free(used(parent));
 }
 
-/* The next block from malloc has the freed one's pointers in it. */
-CENTRE void lose_behind_stale_pointers(void)
+static void *realloc_nothing(size_t size)
 {
-	void **parent = kept(400);
+	return realloc(used(NULL), size);
+}
+
+static void *realloc_up(size_t size)
+{
+	return realloc(by_start, size);
+}
+
+/* The next block has the freed one's pointers in it. */
+CENTRE void lose_behind_stale_pointers(size_t size, void *(*allocate)(size_t))
+{
+	void **parent = kept(size);
 
 	for (int i = 0; i < 50; i++)
-		parent[i] = lost(60);
+		parent[size / sizeof(*parent) - 1 - i] = lost(60);
 	free(used(parent));
-	by_start = malloc(400);
+	table[size] = allocate(size);
 }
 
 CENTRE void *lose_in_thread(void *unused)
@@ -88,7 +99,7 @@ CENTRE void lose_last(void)
 	lost(100008);
 }
 
-/* 3,000, 500, 5,000, 3,000, 7,000 and 100,008 bytes. */
+/* 3,000, 500, 5,000, 12,000, 7,000 and 100,008 bytes. */
 CENTRE void loses(void)
 {
 	pthread_t thread;
@@ -96,7 +107,11 @@ CENTRE void loses(void)
 	lose_list();
 	lose_cycle();
 	lose_children();
-	lose_behind_stale_pointers();
+	by_start = kept(1);
+	lose_behind_stale_pointers(400, malloc);
+	lose_behind_stale_pointers(512, realloc_nothing);
+	lose_behind_stale_pointers(2000, realloc_up);
+	lose_behind_stale_pointers(60000, malloc);
 	pthread_create(&thread, NULL, lose_in_thread, NULL);
 	pthread_join(thread, NULL);
 	lose_last();
@@ -123,7 +138,7 @@ CENTRE void guard_block(void)
 
 CENTRE void *wait_holding(void *name)
 {
-	void *block = kept(9000);
+	void *volatile block = kept(9000);
 
 	pthread_setname_np(pthread_self(), name);
 	by_thread = kept(10000);
@@ -145,6 +160,8 @@ CENTRE void holds(void)
 	pthread_key_create(&key, NULL);
 	pthread_setspecific(key, kept(4000));
 	*(void **)MAP(PAGE, 0, open("/dev/zero", O_RDONLY)) = kept(5000);
+	by_slack = kept(10);
+	by_slack[malloc_usable_size(by_slack) / sizeof(void *) - 1] = kept(990);
 	map_arena();
 	guard_block();
 	environ[0] = strcpy((char *)kept(7000), "A=B");
@@ -152,7 +169,7 @@ CENTRE void holds(void)
 	pthread_create(&thread, NULL, wait_holding, "waiter");
 	sem_wait(&ready);
 
-	void *local = kept(8000);
+	void *volatile local = kept(8000);
 
 	exit(0);
 	used(local);
@@ -214,7 +231,7 @@ CENTRE void busy(void)
 
 CENTRE void *outlive(void *main_thread)
 {
-	void *local = kept(8000);
+	void *volatile local = kept(8000);
 
 	pthread_join((pthread_t)main_thread, NULL);
 	exit(0);
@@ -223,7 +240,7 @@ CENTRE void *outlive(void *main_thread)
 
 CENTRE void exit_in_coroutine(void)
 {
-	void *local = kept(500);
+	void *volatile local = kept(500);
 
 	exit(0);
 	used(local);
