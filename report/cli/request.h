@@ -3,7 +3,7 @@
 #define PROF_REQUEST_H
 
 #include "base/arena.h"
-#include "formats/formats.h"
+#include "cli/format_table.h"
 #include "live/live.h"
 #include "model/condition.h"
 

@@ -14,8 +14,8 @@ LAMBDAS = """#include <cstdlib>
 void *volatile kept;{gap}
 int main()
 {{
-	[] {{ kept = malloc({first}); }}();
-	[] {{ kept = malloc({second}); }}();
+    [] {{ kept = malloc({first}); }}();
+    [] {{ kept = malloc({second}); }}();
 }}
 """
 

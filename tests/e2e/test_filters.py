@@ -19,10 +19,10 @@ void cherry(void) { xmalloc(3000000); }
 void *orchard(void *unused) { cherry(); return unused; }
 int main(void)
 {
-	pthread_t thread;
-	apple(), banana();
-	pthread_create(&thread, NULL, orchard, NULL);
-	return pthread_join(thread, NULL);
+    pthread_t thread;
+    apple(), banana();
+    pthread_create(&thread, NULL, orchard, NULL);
+    return pthread_join(thread, NULL);
 }
 """
 FRUIT = {"apple", "banana", "cherry"}

@@ -63,8 +63,8 @@ def test_a_wrapper_in_the_tree_does_not_claim_to_allocate_nothing():
 
 
 def test_callers_of_library_code_reach_the_programs_own():
-    text = record(build("containers.cc")).report("--callers=std::map::lower_bound", "--top=10", "--width=0")
-    assert re.search(r"^ +(\.\.\. )?fill ", text, re.M)
+    text = record(build("wrapped.cc"), exact=True).report("--callers", "--metric=allocs", "--wrappers=keep", "--top=10")
+    assert re.search(r"^ +\.\.\. fills_containers ", text, re.M)
 
 
 def test_the_summary_agrees_with_the_report_on_inlined_functions():

@@ -1,5 +1,6 @@
-#include "formats/formats.h"
+#include "cli/format_table.h"
 
+#include "formats/formats.h"
 #include "page/page.h"
 #include "text/text.h"
 
