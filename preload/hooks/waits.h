@@ -61,7 +61,8 @@ static inline void messages_add(struct messages *messages, uint64_t bytes)
 		name##_function *direct = __atomic_load_n(&direct_##name, __ATOMIC_RELAXED);                           \
 		return LIKELY(direct) ? direct arguments : choose_##name arguments;                                    \
 	}                                                                                                              \
-	static ALWAYS_INLINE type watch_##name(name##_function *real, const char *call, UNWRAP parameters)
+	static ALWAYS_INLINE type watch_##name(name##_function *real, __attribute__((unused)) const char *call,        \
+					       UNWRAP parameters)
 
 #define WAIT_HOOK(type, name, parameters, arguments)                                                                   \
 	WAIT_HOOK_AS(name, NEXT_NAMED(#name), type, name, parameters, arguments)

@@ -151,6 +151,8 @@ static void finish(struct launch *launch, int status)
 	remove_scratch(launch);
 	if (written && WIFSIGNALED(status))
 		control_record_signal(profile, WTERMSIG(status));
+	if (written && !status && !options->quiet && control_rank_of(profile) > 0)
+		return; /* rank 0 speaks for all that end well */
 	if (written && !options->quiet)
 		summarise(launch, profile);
 	else if (started && !options->quiet)

@@ -143,6 +143,20 @@ bool control_send(const char *path, const struct control_request *request, struc
 	return true;
 }
 
+static void keep_rank(const struct run_file *file, void *rank)
+{
+	if (file->first)
+		*(int32_t *)rank = file->header.rank;
+}
+
+int32_t control_rank_of(const char *path)
+{
+	int32_t rank = -1;
+	struct error err;
+
+	return run_files_visit(path, keep_rank, &rank, &err) ? rank : -1;
+}
+
 struct last_image {
 	int fd;
 	struct raw_header header;

@@ -21,6 +21,9 @@ bool control_send(const char *path, const struct control_request *request, struc
 /* Notes in a profile that this signal has just ended its first process, or what that had become by exec. */
 void control_record_signal(const char *path, int signal_number);
 
+/* The MPI rank of the profile's first process, or -1. */
+int32_t control_rank_of(const char *path);
+
 struct profile;
 
 /* Gives the run as it is now, with the user's filters applied. The watcher destroys the profile. */

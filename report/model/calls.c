@@ -79,7 +79,7 @@ void calls_merge(struct merge *merge)
 
 static uint64_t call_time(const struct call *call)
 {
-	return larger(call->wait_ns, call->sent.time_ns + call->received.time_ns);
+	return larger(call->wait_ns, larger(call->sent.time_ns, call->received.time_ns));
 }
 
 static int compare_calls(const void *a, const void *b)

@@ -155,6 +155,7 @@ void spread_add(struct loader *loader, uint32_t sample, uint64_t cost);
 void spread_end_rank(struct loader *loader, uint32_t rank);
 
 /* After the last recording. */
+uint64_t threads_most_alive(const struct run *run);
 void threads_finish(struct loader *loader);
 void ticks_finish(struct loader *loader);
 void calls_finish(struct loader *loader);

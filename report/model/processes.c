@@ -251,22 +251,24 @@ static void add_threads(struct merge *merge)
 	const struct raw_header *header = &merge->recording.header;
 	struct loader *loader = merge->loader;
 	struct run *run = &merge->profile->run;
-	uint64_t elapsed_ns = merge->source->end_ns - merge->source->start_ns;
+	uint64_t elapsed_ns = merge->source->end_ns - merge->source->start_ns, busiest_ns = 0;
 
 	vec_each(thread, &merge->recording.threads) {
 		run->failed_allocations += thread->failed_allocations;
 		run->deepest_stack = larger(run->deepest_stack, thread->deepest_stack);
-		loader->busiest_thread_ns =
-			larger(loader->busiest_thread_ns, thread->cpu_ns / larger(thread->threads, 1));
+		busiest_ns = larger(busiest_ns, thread->cpu_ns / larger(thread->threads, 1));
 		loader->threads_cpu_ns += thread->cpu_ns;
 		loader->working_threads += thread->threads;
 	}
+	loader->busiest_thread_ns = larger(loader->busiest_thread_ns, busiest_ns);
 	run->threads_created += header->threads_created;
-	run->most_threads_alive = larger(run->most_threads_alive, header->most_threads_alive);
+	vec_last(&run->processes)->most_threads = header->most_threads_alive;
 	loader->thread_life_ns +=
 		header->thread_life_ns + header->threads_alive * less(elapsed_ns, header->threads_changed_ns);
-	loader->busy_ns += smaller(
-		header->flags & RAW_THREADED ? smaller(header->busy_ns, merge->cpu_ns) : merge->cpu_ns, elapsed_ns);
+	loader->busy_ns +=
+		smaller(header->flags & RAW_THREADED ? smaller(larger(header->busy_ns, busiest_ns), merge->cpu_ns)
+						     : merge->cpu_ns,
+			elapsed_ns);
 }
 
 void processes_merge(struct merge *merge)
@@ -344,6 +346,7 @@ void processes_finish(struct loader *loader)
 	run->has_timeline = loader->flags & RAW_TIMELINE;
 	run->has_waits = loader->flags & RAW_WAITS;
 	run->has_retainers = loader->flags & RAW_MARKED;
+	run->most_threads_alive = threads_most_alive(run);
 	run->elapsed_ns = loader->end_ns - loader->start_ns;
 	run->mean_residency = whole(loader->heap_area / elapsed);
 	run->mean_threads_alive = (double)loader->thread_life_ns / elapsed;

@@ -31,6 +31,7 @@ struct process {
 	uint64_t cpu_ns;  /* as the kernel counts it */
 	uint64_t time_ns; /* its part of METRIC_TIME: without the profiler's own, and pauses */
 	uint64_t bytes, allocations, peak, live, max_rss;
+	uint32_t most_threads; /* alive at once */
 };
 
 /* The processes of one program. */
@@ -111,7 +112,7 @@ struct run {
 	uint64_t censuses, census_pauses, longest_census_ns; /* their time is phases[PHASE_CENSUS] */
 	uint32_t deepest_stack;
 
-	uint64_t threads_created, most_threads_alive; /* the most in one process */
+	uint64_t threads_created, most_threads_alive; /* of processes that overlap, each one's most is added */
 	double mean_threads_alive, mean_threads_running;
 	double idle_share;   /* of elapsed time with no thread running, from 0 to 1 */
 	double work_balance; /* 0 if one thread did all the work, 1 if all did the same */

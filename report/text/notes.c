@@ -62,8 +62,9 @@ static void note_heap(const struct sheet *sheet)
 	if (sheet->profile->query.by == BY_TYPE && (sheet->metric == METRIC_BYTES || sheet->metric == METRIC_ALLOCS))
 		sheet_say(sheet, "Classes are read from live objects, so --metric=peak and --metric=live name more.");
 	if (sheet->metric == METRIC_WAIT)
-		sheet_say(sheet, "Waits are summed over threads. One that has not ended, or that bypasses libc's "
-				 "functions, is not seen.");
+		sheet_say(sheet,
+			  "Waits are summed over threads; --thread=main leaves out idle helpers. A wait that has "
+			  "not ended, or that bypasses libc's functions, is not seen.");
 }
 
 static void note_allocator_time(const struct sheet *sheet)

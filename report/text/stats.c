@@ -93,7 +93,8 @@ static void write_phases(const struct sheet *sheet)
 		cpu_ns += run->phases[i].cpu_ns;
 		elapsed_ns += run->phases[i].elapsed_ns;
 	}
-	fprintf(sheet->out, "  Total   time %8.3fs  (%7.3fs elapsed)\n\n", seconds(cpu_ns), seconds(elapsed_ns));
+	fprintf(sheet->out, "  Total   time %8.3fs  (%7.3fs elapsed%s)\n\n", seconds(cpu_ns), seconds(elapsed_ns),
+		run->processes.count > 1 ? ", summed over processes" : "");
 	fprintf(sheet->out, "  %%GC     time %9s%%  (%s%% elapsed)\n\n",
 		units_percent((double)run->phases[PHASE_GC].cpu_ns, (double)cpu_ns).text,
 		units_percent((double)run->phases[PHASE_GC].elapsed_ns, (double)elapsed_ns).text);
@@ -129,8 +130,8 @@ static void write_threads(const struct sheet *sheet)
 	sheet_paragraph(sheet, "  THREADS: %s created (%s alive at most, %.2f on average)",
 			units_count((double)run->threads_created).text,
 			units_count((double)run->most_threads_alive).text, run->mean_threads_alive);
-	sheet_say(sheet, "  Running: %.2f on average, and none for %.1f%% of the time", run->mean_threads_running,
-		  100 * run->idle_share);
+	sheet_say(sheet, "  Running: %.2f on average, and none for %s%.1f%% of the time", run->mean_threads_running,
+		  run->processes.count > 1 && run->idle_share > 0 ? "at least " : "", 100 * run->idle_share);
 	if (run->threads_created > 1)
 		sheet_say(sheet, "  Work balance: %.1f%% (serial 0%%, perfect 100%%)", 100 * run->work_balance);
 	table_column(&table, "Thread", COLUMN_NAME);
@@ -184,11 +185,19 @@ static void add_messages(struct table *table, const char *name, const struct mes
 	table_text(table, units_time((double)messages->time_ns).text);
 }
 
+static void add_up(struct messages *sum, const struct messages *messages)
+{
+	sum->count += messages->count;
+	sum->bytes += messages->bytes;
+	sum->time_ns += messages->time_ns;
+	sum->largest = messages->largest > sum->largest ? messages->largest : sum->largest;
+}
+
 static void write_messages(const struct sheet *sheet, bool sent)
 {
 	static const char *const titles[] = { "messages", "bytes", "largest", "mean", "time" };
 	struct table table = { .margin = MARGIN };
-	struct messages all = { 0 };
+	struct messages all = { 0 }, mpi = { 0 };
 
 	table_column(&table, sent ? "Sent by" : "Received by", COLUMN_NAME);
 	for (size_t i = 0; i < COUNT_OF(titles); i++)
@@ -197,11 +206,11 @@ static void write_messages(const struct sheet *sheet, bool sent)
 		const struct messages *messages = sent ? &call->sent : &call->received;
 
 		add_messages(&table, call->name, messages);
-		all.count += messages->count;
-		all.bytes += messages->bytes;
-		all.time_ns += messages->time_ns;
-		all.largest = messages->largest > all.largest ? messages->largest : all.largest;
+		add_up(&all, messages);
+		if (strcmp(call->kind, "MPI") == 0)
+			add_up(&mpi, messages);
 	}
+	add_messages(&table, "total, MPI", &mpi);
 	add_messages(&table, "total", &all);
 	sheet_table(sheet, &table);
 }

@@ -72,10 +72,29 @@ static void write_totals(const struct sheet *sheet)
 	fputc('\n', sheet->out);
 }
 
+static void write_other_ranks(const struct sheet *sheet, const char *program, const char *file)
+{
+	const struct run *run = &sheet->profile->run;
+	const char *rank = strstr(file, ".rank0.");
+
+	if (run->processes.items[run->main_process].rank != 0 || !rank)
+		return;
+
+	char *stem = xasprintf("%.*s", (int)(rank - file), file);
+	char *words[] = { clean_shell_word(program), clean_shell_word(stem),
+			  clean_shell_word(rank + strlen(".rank0")) };
+
+	fprintf(sheet->out, "  ranks: %s %s.rank*%s (the above is rank 0)\n", words[0], words[1], words[2]);
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		free(words[i]);
+	free(stem);
+}
+
 void summary_write(FILE *out, const struct report *report, const char *const *command)
 {
 	struct sheet sheet = sheet_of(out, report);
 	struct flat *flat = flat_build(sheet.profile, FLAT_CENTRES);
+	size_t count = 0;
 
 	write_totals(&sheet);
 	if (sheet.profile->total[METRIC_TICKS] >= TICKS_FOR_LEADERS)
@@ -87,11 +106,12 @@ void summary_write(FILE *out, const struct report *report, const char *const *co
 	vec_each(warning, &sheet.profile->warnings)
 		sheet_say(&sheet, "  warning: %s", *warning);
 	fputs("  more: ", out);
-	for (; *command; command++) {
-		char *word = clean_shell_word(*command);
+	for (; command[count]; count++) {
+		char *word = clean_shell_word(command[count]);
 
 		fprintf(out, " %s", word);
 		free(word);
 	}
 	fputc('\n', out);
+	write_other_ranks(&sheet, command[0], command[count - 1]);
 }

@@ -1,11 +1,11 @@
 """--waits: time spent blocked, and messages, on programs whose true figures are known."""
-import json
 import re
 import socket
 from pathlib import Path
 
 import pytest
 from harness import Profile, build, preload_env, record, redis_server, run, started, wait_until
+from harness.stats import calls, messages
 
 WAIT_US = 50000
 CALLS = dict(mutex="pthread_mutex_lock", rwlock="pthread_rwlock_rdlock", condition="pthread_cond_wait",
@@ -15,18 +15,8 @@ each_binding = pytest.mark.parametrize("flags", [(), ("-Wl,-z,now", "-D_FORTIFY_
                                        ids=["lazy", "hardened"])
 
 
-def calls(profile, *filters):
-    return {call["name"]: call for call in json.loads(profile.report("--format=stats-json", *filters))["calls"]}
-
-
-def messages(profile, direction, *filters):
-    """The count, bytes and largest size, by call."""
-    return {name: (call[direction]["count"], call[direction]["bytes"], call[direction]["largest"])
-            for name, call in calls(profile, *filters).items() if call[direction]["count"]}
-
-
 def total(profile, direction, *filters):
-    return sum(size for _, size, _ in messages(profile, direction, *filters).values())
+    return sum(size for _, size, _ in messages(direction, profile.path, *filters).values())
 
 
 @each_binding
@@ -37,15 +27,16 @@ def test_each_kind_of_wait_is_charged_to_its_caller(flags):
     assert elapsed.keys() == CALLS.keys()
     for name, microseconds in elapsed.items():
         assert 0.9 * WAIT_US <= waits.inherited("main", f"in_{name}") <= int(microseconds) + 1, name
-    assert set(CALLS.values()) <= {name for name, call in calls(profile).items() if call["wait_ns"] > 900 * WAIT_US}
+    by_call = calls(profile.path)
+    assert all(by_call[name]["wait_ns"] > 900 * WAIT_US for name in CALLS.values())
     assert waits.own("in_stdio") == waits.inherited("in_stdio")
 
 
 def test_a_wait_for_a_child_is_seen_and_so_is_the_childs_own():
     profile = record(build("waits.c"), "child", waits=True)
-    assert calls(profile)["usleep"]["wait_ns"] > 900 * WAIT_US
+    assert calls(profile.path)["usleep"]["wait_ns"] > 900 * WAIT_US
     profile = record("sh", "-c", "sleep 0.3; true", waits=True)
-    assert [call["kind"] for call in calls(profile, "--process=sh").values()] == ["child"]
+    assert [call["kind"] for call in calls(profile.path, "--process=sh").values()] == ["child"]
 
 
 def test_a_free_lock_is_no_wait():
@@ -55,7 +46,7 @@ def test_a_free_lock_is_no_wait():
 @each_binding
 def test_messages_are_counted_on_pipes_and_sockets_and_not_on_files(flags):
     profile = record(build("waits.c", *flags), "messages", waits=True)
-    assert messages(profile, "sent", "--process=waits") == {
+    assert messages("sent", profile.path, "--process=waits") == {
         "write": (3, 600, 300), "send": (1, 70, 70), "sendmmsg": (2, 1000, 500)}
     for direction, from_child in ("sent", 0), ("received", 5):
         folded = profile.folded(direction)
@@ -80,7 +71,7 @@ def test_a_handlers_messages_are_counted_or_said_to_be_left_out():
 
 @pytest.mark.parametrize("settings", [{}, {"waits": True, "paused": True}], ids=["off", "paused"])
 def test_nothing_is_recorded_unless_asked(settings):
-    assert calls(record(build("waits.c"), "messages", **settings)) == {}
+    assert calls(record(build("waits.c"), "messages", **settings).path) == {}
 
 
 def test_each_stage_of_a_pipeline_receives_what_the_last_one_sent():
