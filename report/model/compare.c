@@ -60,7 +60,7 @@ struct pair {
 /* By the number that matching.h gives. */
 struct pairs {
 	struct pair *items;
-	size_t count, capacity;
+	size_t count;
 };
 
 static void add_row(struct pair *pair, const struct flat_row *row, int side)
@@ -76,16 +76,48 @@ static void add_row(struct pair *pair, const struct flat_row *row, int side)
 	}
 }
 
-static void name_pairs(struct pairs *pairs, const struct profile *profile, const uint32_t *numbers)
+static const struct centre *pool_centre(struct comparison *comparison, enum pool pool, const char *module)
 {
+	char *text = xasprintf(pool == POOL_ALL ? "[all of %s]" : "[unnamed in %s]", module);
+	const char *name = arena_strdup(&comparison->arena, text);
+
+	free(text);
+	return arena_copy(&comparison->arena, &(struct centre){ .name = name, .full_name = name, .mangled = name },
+			  sizeof(struct centre));
+}
+
+static void name_pairs(struct comparison *comparison, struct pairs *pairs, const struct matching *matching, int side)
+{
+	const struct profile *profile = side == BEFORE ? comparison->before : comparison->after;
+
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		const struct centre *centre = &profile->centres.items[i];
-		struct pair *pair = &pairs->items[numbers[i]];
+		struct pair *pair = &pairs->items[matching->numbers[side][i]];
+		enum pool pool = matching->pools.items[matching->numbers[side][i]];
+		const char *module = centre_module(profile, centre)->name;
 
-		pair->row.centre = centre;
-		pair->row.module = centre_module(profile, centre)->name;
-		pair->wrapper |= centre->wrapper;
+		if (!pool)
+			pair->row.centre = centre;
+		else if (pair->row.module != module)
+			pair->row.centre = pool_centre(comparison, pool, module);
+		pair->row.module = module;
+		pair->wrapper |= centre->wrapper && !pool;
 	}
+}
+
+/* Centres that count as one become one, so that a stack through several of them is inherited once. */
+static struct frame *united_frames(const struct profile *profile, const uint32_t *numbers)
+{
+	struct frame *frames = xcalloc(profile->frames.count, sizeof(*frames));
+	struct map firsts = { 0 };
+
+	for (size_t i = 0; i < profile->frames.count; i++) {
+		uint32_t centre = profile->frames.items[i].centre;
+
+		frames[i].centre = map_intern(&firsts, numbers[centre], centre);
+	}
+	map_free(&firsts);
+	return frames;
 }
 
 /* A function that only one profile shows to be a wrapper is folded in both, or its cost would seem to have moved. */
@@ -101,6 +133,7 @@ static void add_profile(struct pairs *pairs, const struct profile *profile, cons
 		sites[i] = wrappers[stack_frame(profile, i)->centre] && stack_has_caller(profile, i)
 				   ? sites[profile->stacks.items[i].parent]
 				   : i;
+	refolded.frames.items = united_frames(profile, numbers);
 	refolded.samples.items = xcalloc(profile->samples.count, sizeof(struct sample));
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		refolded.samples.items[i] = profile->samples.items[i];
@@ -112,6 +145,7 @@ static void add_profile(struct pairs *pairs, const struct profile *profile, cons
 	vec_each(row, &flat->rows)
 		add_row(&pairs->items[numbers[row->centre]], row, side);
 	flat_destroy(flat);
+	free(refolded.frames.items);
 	free(refolded.samples.items);
 	free(sites);
 	free(wrappers);
@@ -181,14 +215,16 @@ struct comparison *comparison_build(const struct profile *before, const struct p
 	comparison->after = after;
 	comparison->before_rows = matching.numbers[BEFORE];
 	comparison->after_rows = matching.numbers[AFTER];
-	for (uint32_t i = 0; i < matching.count; i++)
-		vec_push(&pairs, (struct pair){ .number = i, .has_cost = i == ROOT });
-	name_pairs(&pairs, before, comparison->before_rows);
-	name_pairs(&pairs, after, comparison->after_rows);
+	pairs.items = xcalloc(matching.pools.count, sizeof(*pairs.items));
+	for (; pairs.count < matching.pools.count; pairs.count++)
+		pairs.items[pairs.count] = (struct pair){ .number = pairs.count, .has_cost = pairs.count == ROOT };
+	name_pairs(comparison, &pairs, &matching, BEFORE);
+	name_pairs(comparison, &pairs, &matching, AFTER);
 	add_profile(&pairs, before, comparison->before_rows, BEFORE);
 	add_profile(&pairs, after, comparison->after_rows, AFTER);
 	order_rows(comparison, &pairs);
-	vec_free(&pairs);
+	vec_free(&matching.pools);
+	free(pairs.items);
 	return comparison;
 }
 
@@ -197,6 +233,7 @@ void comparison_destroy(struct comparison *comparison)
 	if (!comparison)
 		return;
 	vec_free(&comparison->rows);
+	arena_free(&comparison->arena);
 	free(comparison->before_rows);
 	free(comparison->after_rows);
 	free(comparison);

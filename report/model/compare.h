@@ -21,7 +21,7 @@ static inline bool change_is_real(struct change change)
 }
 
 struct centre_change {
-	const struct centre *centre; /* the new profile's, if it has one */
+	const struct centre *centre; /* the new profile's, if it has one; or only a name, for a pool of matching.h */
 	const char *module;
 	struct change own[METRIC_CHOICES], inherited[METRIC_CHOICES];
 };
@@ -31,6 +31,7 @@ struct comparison {
 	struct change total[METRIC_CHOICES];
 	VEC(struct centre_change) rows; /* real changes of own cost in the query's metric first, each part by size */
 	uint32_t *before_rows, *after_rows; /* each centre's row; NONE for one that has no cost */
+	struct arena arena;
 };
 
 struct comparison *comparison_build(const struct profile *before, const struct profile *after);

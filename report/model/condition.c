@@ -134,6 +134,14 @@ static bool measure(const struct profile *profile, const char *pattern, enum met
 	return found;
 }
 
+static const char *missing_binary(const struct profile *profile)
+{
+	vec_each(module, &profile->modules)
+		if (module->binary && binary_is_missing(module->binary))
+			return module->name;
+	return NULL;
+}
+
 static void decide(const struct condition *condition, struct verdict *verdict)
 {
 	struct change change = verdict->change;
@@ -161,11 +169,17 @@ bool condition_check(const struct condition *condition, const struct profile *be
 		return error_set(err, "--fail-if '%s': %s", condition->text, lack);
 
 	char *pattern = xstrndup(condition->text + condition->function_start, condition->function_length);
-	bool found = measure(after, pattern, condition->metric, &costs[1], &variances[1]);
+	bool in_after = measure(after, pattern, condition->metric, &costs[1], &variances[1]);
+	bool in_before = before && measure(before, pattern, condition->metric, &costs[0], &variances[0]);
+	bool found = in_after || in_before;
+	const char *missing = !in_after				   ? missing_binary(after)
+			      : condition->of_change && !in_before ? missing_binary(before)
+								   : NULL;
 
-	if (before)
-		found |= measure(before, pattern, condition->metric, &costs[0], &variances[0]);
-	if (!found)
+	if (missing)
+		found = error_set(err, "--fail-if '%s': %s cannot be found without %s %s; give a copy with --debug-dir",
+				  condition->text, pattern, in_after ? "the base's" : "the profiled", missing);
+	else if (!found)
 		error_set(err, "--fail-if '%s': no function called %s has any cost", condition->text, pattern);
 	free(pattern);
 	*verdict = (struct verdict){ .change = change_between(before ? before : after, after, condition->metric, costs,

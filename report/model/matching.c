@@ -23,22 +23,60 @@ static size_t count_executables(const struct profile *profile)
 }
 
 /* A library is known by its name without its version, and the only executable by being that. */
-static uint32_t number_name(struct interner *names, const struct module *module, const struct centre *centre,
-			    bool one_executable)
+static int key_length(const struct module *module, bool one_executable)
 {
-	const char *suffix = strstr(module->name, ".so."), *name = centre->full_name;
-	int length = (int)(suffix ? (size_t)(suffix - module->name) : strlen(module->name));
+	const char *suffix = strstr(module->name, ".so.");
 
-	if (centre->unnamed && strrchr(name, '+'))
-		name = strrchr(name, '+');
+	return module->executable && one_executable
+		       ? 0
+		       : (int)(suffix ? (size_t)(suffix - module->name) : strlen(module->name));
+}
 
-	/* An offset names the same function only in the same build. */
-	char *identity = xasprintf("%d %.*s\n%s\n%s", centre->kind, module->executable && one_executable ? 0 : length,
-				   module->name, name, centre->unnamed ? module->build_id : "");
-	uint32_t number = intern_id(names, identity);
+/* An offset names the same function only in the same build, and a build that has gone has nothing but offsets. */
+static enum pool pool_of(const struct module *module, const struct profile *other, bool one_executable)
+{
+	int length = key_length(module, one_executable);
+	enum pool pool = POOL_NONE;
 
-	free(identity);
-	return number;
+	vec_each(twin, &other->modules) {
+		if (!module->binary || !twin->binary || key_length(twin, one_executable) != length ||
+		    strncmp(twin->name, module->name, length) != 0)
+			continue;
+		if (*module->build_id ? !strcmp(twin->build_id, module->build_id) : twin->binary == module->binary)
+			return POOL_NONE;
+		pool = binary_is_missing(module->binary) || binary_is_missing(twin->binary) ? POOL_ALL : POOL_UNNAMED;
+	}
+	return pool;
+}
+
+static void number_names(struct matching *matching, struct interner *names, const struct profile *const profiles[SIDES],
+			 int side)
+{
+	bool one_executable = count_executables(profiles[BEFORE]) <= 1 && count_executables(profiles[AFTER]) <= 1;
+	const struct profile *profile = profiles[side];
+	uint32_t *number = matching->numbers[side] = xcalloc(profile->centres.count, sizeof(uint32_t));
+	VEC(enum pool) pools = { 0 };
+
+	vec_each(module, &profile->modules)
+		vec_push(&pools, pool_of(module, profiles[!side], one_executable));
+	vec_each(centre, &profile->centres) {
+		const struct module *module = centre_module(profile, centre);
+		enum pool pool = centre->function ? pools.items[centre->module] : POOL_NONE;
+		const char *name = (centre->unnamed ? strrchr(centre->full_name, '+') : NULL) ?: centre->full_name;
+
+		if (pool == POOL_UNNAMED && (!centre->unnamed || name == centre->full_name))
+			pool = POOL_NONE;
+
+		char *identity =
+			xasprintf("%d %.*s\n%s\n%s", centre->kind, key_length(module, one_executable), module->name,
+				  pool ? "" : name, centre->unnamed && !pool ? module->build_id : "");
+
+		*number = intern_id(names, identity);
+		vec_extend(&matching->pools, names->entries.count);
+		matching->pools.items[*number++] = pool;
+		free(identity);
+	}
+	vec_free(&pools);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -82,32 +120,32 @@ static void split_by_file(struct member *first, const struct member *end, uint32
 
 struct matching matching_build(const struct profile *before, const struct profile *after)
 {
-	bool one_executable = count_executables(before) <= 1 && count_executables(after) <= 1;
+	const struct profile *const profiles[] = { before, after };
 	VEC(struct member) members = { 0 };
 	struct interner names = { 0 };
-	struct matching matching;
+	struct matching matching = { 0 };
 
 	for (int side = BEFORE; side < SIDES; side++) {
-		const struct profile *profile = side == BEFORE ? before : after;
-		uint32_t *number = matching.numbers[side] = xcalloc(profile->centres.count, sizeof(uint32_t));
+		number_names(&matching, &names, profiles, side);
+		vec_each(centre, &profiles[side]->centres) {
+			uint32_t *number = &matching.numbers[side][centre - profiles[side]->centres.items];
+			const char *build_id = centre_module(profiles[side], centre)->build_id;
 
-		vec_each(centre, &profile->centres) {
-			const struct module *module = centre_module(profile, centre);
-
-			*number = number_name(&names, module, centre, one_executable);
-			if (centre->file)
-				vec_push(&members, (struct member){ centre, basename(centre->file), module->build_id,
-								    number, side });
-			number++;
+			if (centre->file && !matching.pools.items[*number])
+				vec_push(&members,
+					 (struct member){ centre, basename(centre->file), build_id, number, side });
 		}
 	}
-	matching.count = names.entries.count;
+
+	uint32_t count = names.entries.count;
+
 	vec_sort(&members, compare_members);
 	for (size_t first = 0, next = 0; first < members.count; first = next) {
 		while (next < members.count && *members.items[next].number == *members.items[first].number)
 			next++;
-		split_by_file(members.items + first, members.items + next, &matching.count);
+		split_by_file(members.items + first, members.items + next, &count);
 	}
+	vec_extend(&matching.pools, count);
 	interner_free(&names);
 	vec_free(&members);
 	return matching;

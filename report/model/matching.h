@@ -6,11 +6,15 @@
 
 enum { BEFORE, AFTER, SIDES };
 
+/* What of a module cannot be matched function by function, and so counts as one. */
+enum pool { POOL_NONE, POOL_UNNAMED, POOL_ALL };
+
 struct matching {
-	uint32_t *numbers[SIDES]; /* by centre; equal for the same function, and ROOT for MAIN. The caller frees them */
-	uint32_t count;		  /* they are below this */
+	uint32_t *numbers[SIDES]; /* by centre; equal for the same function, and ROOT for MAIN */
+	VEC(enum pool) pools;	  /* by number */
 };
 
+/* The caller frees its parts. */
 struct matching matching_build(const struct profile *before, const struct profile *after);
 
 #endif

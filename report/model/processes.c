@@ -343,6 +343,7 @@ void processes_finish(struct loader *loader)
 	double elapsed = (double)larger(loader->end_ns - loader->start_ns, 1),
 	       busiest = (double)loader->busiest_thread_ns;
 
+	run->was_paused = loader->flags & RAW_WAS_PAUSED;
 	run->has_timeline = loader->flags & RAW_TIMELINE;
 	run->has_waits = loader->flags & RAW_WAITS;
 	run->has_retainers = loader->flags & RAW_MARKED;

@@ -47,7 +47,7 @@ static void tell_recording(struct loader *loader)
 	if (loader->unmarked && profile->run.has_retainers)
 		profile_warn(profile, "%u of the processes did not reach exit, and have no retainers or lost blocks",
 			     loader->unmarked);
-	if (loader->flags & RAW_WAS_PAUSED)
+	if (profile->run.was_paused)
 		profile_note(profile, "recording was paused for part of the run, which the totals leave out");
 	if (loader->flags & RAW_PERF_TICKS)
 		profile_note(profile, "at this rate ticks see user time alone; time in the kernel is under SYSTEM");

@@ -83,6 +83,7 @@ struct run {
 	uint32_t ranks;			 /* how many runs or MPI ranks were merged */
 
 	bool running;				     /* some process still runs */
+	bool was_paused;			     /* some process, for some of the time */
 	bool exact;				     /* every process was recorded with --exact */
 	bool has_timeline, has_waits, has_retainers; /* some process has them */
 	uint64_t start_unix_ns, elapsed_ns;

@@ -162,6 +162,11 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->file);
 }
 
+bool binary_is_missing(const struct binary *binary)
+{
+	return binary->has_files && !binary->file.elf && !binary->separate.elf;
+}
+
 const char *binary_warning(const struct binary *binary)
 {
 	return binary->warning;

@@ -94,6 +94,7 @@ bool function_only_allocates(const struct function *function);
 
 const char *binary_name(const struct binary *binary); /* the last part of its path; `[vdso]`, `[jit]` */
 const char *binary_path(const struct binary *binary);
+bool binary_is_missing(const struct binary *binary); /* it was asked something, and no file of that build was found */
 
 /* Sentences for the user, or NULL, about a binary that has been asked something. A warning is always worth showing:
  * the file was rebuilt or deleted, or its debug information cannot be read. The advice says how to get the symbols

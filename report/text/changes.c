@@ -107,6 +107,9 @@ void section_changes(const struct sheet *sheet)
 	if (sheet->ranking & ~detailed)
 		detailed |= METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_ALLOCS) | METRIC_BIT(METRIC_PEAK) |
 			    METRIC_BIT(METRIC_LOST);
+	if (comparison->before->run.ranks != comparison->after->run.ranks)
+		sheet_paragraph(sheet, "Warning: these are sums over %u and %u runs or ranks, before and after.",
+				comparison->before->run.ranks, comparison->after->run.ranks);
 	table_column(&table, "TOTAL", COLUMN_TEXT);
 	add_change_columns(&table);
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {

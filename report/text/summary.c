@@ -62,7 +62,8 @@ static void write_totals(const struct sheet *sheet)
 		units_time((double)run->elapsed_ns).text);
 	if (run->processes.count > 1)
 		fprintf(sheet->out, " (%s processes)", units_count((double)run->processes.count).text);
-	fprintf(sheet->out, "\n  total: %s of CPU", units_time((double)profile->total[METRIC_TIME]).text);
+	fprintf(sheet->out, "%s\n  total: %s of CPU", run->was_paused ? "; pauses are left out" : "",
+		units_time((double)profile->total[METRIC_TIME]).text);
 	if (!profile_lacks(profile, METRIC_BYTES, BY_STACK))
 		fprintf(sheet->out, ", %s in %s allocation%s, peak heap %s",
 			units_bytes((double)profile->total[METRIC_BYTES]).text, units_count(allocations).text,

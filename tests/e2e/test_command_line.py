@@ -161,7 +161,7 @@ def test_help_fits_and_the_manual_has_all_of_it():
 
 def test_examples_of_the_manual_run():
     shutil.copy(build("compiler_like.c"), "app")
-    examples = re.findall(r"^\$ (.*)", MANUAL, re.M)
+    examples = re.findall(r"^\$ (.*)", MANUAL.replace("\\e\n", ""), re.M)
     assert len(examples) > 10
     for example in examples:
         run("sh", "-c", example, env={"PATH": f"{BUILD}:{os.environ['PATH']}"})

@@ -1,4 +1,5 @@
 """--base across rebuilds and repeated runs. test_text_views.py has its tables and --fail-if."""
+import shutil
 from pathlib import Path
 
 import pytest
@@ -20,12 +21,12 @@ int main()
 """
 
 
-def record_sources(version, compiler, sources):
+def record_sources(version, compiler, sources, *flags):
     folder = Path(version).absolute()
     folder.mkdir()
     for name, text in sources.items():
         (folder / name).write_text(text)
-    run(compiler, "-g", *sources, "-o", "app", cwd=folder)
+    run(compiler, "-g", *sources, *flags, "-o", "app", cwd=folder)
     return record(folder / "app", exact=True, output=f"{version}.prof.raw")
 
 
@@ -55,6 +56,36 @@ def test_a_function_that_moved_to_another_file_is_the_same():
     old = record_sources("old", "gcc", {"a.c": STATIC.format(name="a", size=1000), "main.c": main})
     new = record_sources("new", "gcc", {"b.c": STATIC.format(name="a", size=3000), "main.c": main})
     assert changes(old, new) == [["1.00 kB", "3.00 kB"]]
+
+
+def two_builds(*flags):
+    main = "void a(void); int main(void) { a(); }"
+    return [record_sources(name, "gcc", {"a.c": STATIC.format(name="a", size=size), "main.c": main}, *flags, *own)
+            for name, size, own in [("old", 1000, []), ("new", 3000, ["-falign-functions=512"])]]
+
+
+def test_unnamed_code_of_two_builds_is_compared_as_one():
+    old, new = two_builds("-s")
+    assert changes(old, new) == [["1.00 kB", "3.00 kB"]]
+    assert "[unnamed in app]" in new.report("--base", old.path)
+
+
+def test_a_base_whose_binary_was_rebuilt_gives_no_false_changes():
+    old, new = two_builds()
+    Path("kept").mkdir()
+    shutil.copy("old/app", "kept")
+    shutil.copy("new/app", "old/app")
+    assert changes(old, new) == [["1.00 kB", "3.00 kB"]]
+    assert "[all of app]" in new.report("--base", old.path)
+    gate = "--base", old.path, "--fail-if=work:bytes>+300%", new.path
+    assert "--debug-dir" in report(*gate, status=1).stderr.splitlines()[-1]
+    assert "work" in report("--debug-dir=kept", *gate).stdout
+
+
+def test_sums_over_unequal_numbers_of_runs_are_pointed_out():
+    old, new = two_builds()
+    assert "sums over 2 and 1 runs" in new.report("--base", old.path, "--base", new.path)
+    assert "sums over" not in new.report("--base", old.path)
 
 
 @pytest.mark.parametrize("seed", range(2, 6))

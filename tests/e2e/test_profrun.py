@@ -52,6 +52,10 @@ def test_a_bad_option_stops_the_program_from_starting(words, env, message):
     assert os.listdir() == []
 
 
+def test_the_summary_says_that_recording_was_paused():
+    assert "pauses are left out" in profrun("--paused", "true").stderr
+
+
 def test_no_program_is_a_usage_error():
     assert "Usage" in profrun("--exact", status=2).stderr
 
