@@ -46,8 +46,10 @@ COLLECTIVE(Reduce_scatter_block, (REDUCTION, handle group), (PASS_REDUCTION, gro
 COLLECTIVE(Reduce_scatter, (void *out, void *in, const int *counts, handle type, handle operation, handle group),
 	   (out, in, counts, type, operation, group), (SENT(sum(counts, at), type), RECEIVED(counts[at.rank], type)))
 
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
 #define BUFFER(side) void *side, int side##_count, handle side##_type
 #define BUFFERS(side) void *side, const int *side##_counts, const int *side##_offsets, handle side##_type
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define PASS_BUFFER(side) side, side##_count, side##_type
 #define PASS_BUFFERS(side) side, side##_counts, side##_offsets, side##_type
 

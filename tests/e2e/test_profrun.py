@@ -184,7 +184,9 @@ def test_the_summary_names_the_file_that_was_really_written():
 
 
 def test_each_mpi_rank_has_its_file():
-    assert "prof-report true.rank3.prof.raw" in profrun("true", env={"OMPI_COMM_WORLD_RANK": 3}).stderr
+    assert "prof-report true.rank*.prof.raw" in profrun("true", env={"OMPI_COMM_WORLD_RANK": 0}).stderr
+    assert profrun("true", env={"SLURM_PROCID": 2}).stderr == "" and Path("true.rank2.prof.raw").exists()
+    assert "prof-report false.rank3.prof.raw" in profrun("false", env={"PMI_RANK": 3}, status=1).stderr
 
 
 def test_it_works_from_an_awkward_folder_and_through_a_link():
