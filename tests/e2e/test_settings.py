@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import PROF_REPORT, PROFRUN, Profile, build, only_warning, preload_env, record, run
+from harness import PROF_REPORT, PROFRUN, ROOT, Profile, build, only_warning, preload_env, profrun, record, run
 
 CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\udc80-\udcff]")
 
@@ -91,3 +91,11 @@ def test_awkward_directory_program_and_argument(name, through_profrun):
 @pytest.mark.parametrize("name", AWKWARD[:4], ids=ascii)
 def test_awkward_output_name(name):
     assert record(build("three_generations.c"), output=name).folded("bytes").inherited("hold") == 700000
+
+
+def test_the_librarys_manual_has_every_variable_and_function():
+    manual = (ROOT / "man/libprof.7").read_text()
+    options = set(re.findall(r"^  (?:-\w, )?--([\w-]+)", profrun("--help").stdout, re.M)) - {"help", "version"}
+    assert set(re.findall(r"^\.It Ev PROF_(\w+)", manual, re.M)) == {name.upper().replace("-", "_") for name in options}
+    functions = set(re.findall(r"^PROF_INLINE void (\w+)", (ROOT / "preload/include/prof.h").read_text(), re.M))
+    assert set(re.findall(r"^\.Fn (prof_\w+)", manual, re.M)) == functions - {"prof_send"}
