@@ -22,14 +22,18 @@ static void set_switch(uint32_t bit, bool off)
 
 static void enter_region(struct slot *slot, const char *name, const struct position *caller)
 {
-	uint32_t ref = slot->unseen_regions || slot->walker.region_count == WALK_REGIONS ? 0 : names_intern(name);
+	struct walker *walker = &slot->walker;
+	uint32_t ref = names_intern(name);
+	uint64_t frame = raw_frame(RAW_TAG_REGION, 0, ref);
+	bool has_room = ref && !slot->unseen_regions && walker->region_count < WALK_REGIONS;
 
-	if (!ref) {
-		slot->unseen_regions++;
+	slot->unseen_regions += !has_room;
+	if (!ref)
 		return;
-	}
 
-	uint32_t node = walker_enter_region(&slot->walker, caller, raw_frame(RAW_TAG_REGION, 0, ref));
+	/* Past the deepest nesting, the entry still counts, and its costs go to the enclosing region. */
+	uint32_t node = has_room ? walker_enter_region(walker, caller, frame)
+				 : tree_child(&walker->nodes, walker_walk(walker, caller, NULL), frame);
 	uint32_t row = rows_find(&slot->rows, (struct raw_key){ node, slot->thread, .measure = RAW_ENTRIES });
 
 	if (row && !counting_is_paused())

@@ -47,7 +47,7 @@ static __attribute__((unused, noinline)) prof_control_function *prof_find(void)
 	return found;
 }
 
-PROF_INLINE void prof_send(enum prof_request request, const char *text)
+PROF_INLINE void prof_send(int request, const char *text)
 {
 	static prof_control_function *known;
 	prof_control_function *control = __atomic_load_n(&known, __ATOMIC_RELAXED);
@@ -93,7 +93,8 @@ PROF_INLINE void prof_mark(const char *label)
 	prof_send(PROF_MARK, label);
 }
 
-/* Until the matching prof_leave(), this thread's costs go under a cost centre of this name. Regions nest. */
+/* Until the matching prof_leave(), this thread's costs go under a cost centre of this name. Regions nest, and may
+ * outlive the function that entered them. A forked child starts outside all regions. */
 PROF_INLINE void prof_enter(const char *name)
 {
 	prof_send(PROF_ENTER, name);

@@ -218,8 +218,11 @@ void census_finish(struct slot *slot)
 void census_mark(const char *label)
 {
 	struct raw_mark mark = { .time_ns = arena_elapsed_ns() };
+	size_t length = strnlen(label, sizeof(mark.label) - 1);
 
-	memcpy(mark.label, label, strnlen(label, sizeof(mark.label) - 1));
+	while (length && (label[length] & 0xc0) == 0x80) /* not in the middle of a UTF-8 character */
+		length--;
+	memcpy(mark.label, label, length);
 	if (!lock_take(&state.lock))
 		return;
 	write_mark(&mark);

@@ -278,12 +278,10 @@ void slots_after_fork(struct slot *own)
 	memset(&tally, 0, sizeof(tally));
 	if (own) {
 		uintptr_t start = own->walker.stack_start, end = own->walker.stack_end;
-		uint32_t regions = own->walker.region_count + own->unseen_regions;
 
 		clear(own);
 		own->walker.stack_start = start;
 		own->walker.stack_end = end;
-		own->unseen_regions = regions;
 	}
 }
 

@@ -72,12 +72,30 @@ static ALWAYS_INLINE struct kept_frame *first_change(struct walk_lists *lists, s
 	return changed;
 }
 
-static NOINLINE uint32_t add_regions(struct walker *walker, uint32_t node, uint8_t *added, uintptr_t outer_sp)
+/* Whether the frame at this depth is still in the call that led to the region's entry. */
+static bool leads_to(const struct walker *walker, const struct walk_region *region, uint32_t node, ptrdiff_t depth)
+{
+	uint32_t at = region->entered_at;
+
+	for (ptrdiff_t steps = region->depth + walker->region_count - depth; at && at != node && steps > 0; steps--)
+		at = ((const struct raw_node *)arena_at(at))->parent;
+	return at == node;
+}
+
+/* Adds the regions that lie right below `outer`, whose node this is. NULL stands for the leaf. */
+static NOINLINE uint32_t add_regions(struct walker *walker, uint32_t node, uint8_t *added,
+				     const struct kept_frame *outer)
 {
 	const struct walk_region *regions = walker->lists->regions;
 
-	for (; *added < walker->region_count && regions[*added].sp >= outer_sp; ++*added)
-		node = tree_child(&walker->nodes, node, regions[*added].frame);
+	for (; *added < walker->region_count; ++*added) {
+		const struct walk_region *region = &regions[*added];
+
+		if (outer && region->sp < outer->at.sp &&
+		    (outer == walker->lists->kept || leads_to(walker, region, node, outer - walker->lists->kept)))
+			break;
+		node = tree_child(&walker->nodes, node, region->frame);
+	}
 	return node;
 }
 
@@ -146,7 +164,7 @@ static ALWAYS_INLINE struct kept_frame *keep_frames(struct walk *walk, struct wa
 		if (UNLIKELY(fresh->rule.kind != RULE_SP || outer->needs_fp))
 			add_checks(walk, frame, fresh->rule);
 		if (UNLIKELY(walker->region_count) && fresh->rule.kind != RULE_END)
-			node = add_regions(walker, node, &frame->regions, outer->at.sp);
+			node = add_regions(walker, node, &frame->regions, outer);
 		frame->node = node = descend(walker, lists, node, fresh);
 	}
 	return frame;
@@ -230,14 +248,15 @@ uint32_t walker_walk(struct walker *walker, const struct position *from, const s
 	walker->frames_walked += (uint64_t)(end - walker->lists->fresh);
 	walker->deepest = MAX(walker->deepest, depth);
 	walker->depth = walk.repeatable ? depth : 0;
-	return UNLIKELY(walker->region_count) ? add_regions(walker, leaf->node, &regions, 0) : leaf->node;
+	return UNLIKELY(walker->region_count) ? add_regions(walker, leaf->node, &regions, NULL) : leaf->node;
 }
 
 uint32_t walker_enter_region(struct walker *walker, const struct position *from, uint64_t frame)
 {
 	uint32_t caller = walker_walk(walker, from, NULL);
 
-	walker->lists->regions[walker->region_count++] = (struct walk_region){ from->sp, frame };
+	walker->lists->regions[walker->region_count++] =
+		(struct walk_region){ from->sp, frame, caller, walker->depth ?: WALK_DEPTH };
 	return tree_child(&walker->nodes, caller, frame);
 }
 

@@ -39,6 +39,7 @@ struct kept_frame {
 struct walk_region {
 	uintptr_t sp;
 	uint64_t frame;
+	uint32_t entered_at, depth; /* the node, and a bound on the frames, of the stack that entered it */
 };
 
 /* A recent step down the tree. */
@@ -77,7 +78,8 @@ void walker_set_base(struct walker *walker, uint32_t base);
 /* `interrupted` holds all registers in a tick; elsewhere it is NULL and `from` is a caller of this function. */
 uint32_t walker_walk(struct walker *walker, const struct position *from, const struct registers *interrupted);
 
-/* Until it is left, a region lies between the frame at `from` and all that it calls. Gives the region's node. */
+/* Until it is left, a region lies below the frame at `from` or, once that has returned, below the innermost of its
+ * callers that has not. Gives the region's node. */
 uint32_t walker_enter_region(struct walker *walker, const struct position *from, uint64_t frame);
 void walker_leave_region(struct walker *walker);
 

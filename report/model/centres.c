@@ -250,6 +250,20 @@ uint32_t centres_frame(struct loader *loader, uint32_t index)
 	return facts->frame;
 }
 
+/* prof.h's own functions are always inlined, and would part a region's entries from its costs. */
+static struct source_chain without_prof_h(struct source_chain chain)
+{
+	while (chain.count > 1) {
+		const struct function *last = chain.frames[chain.count - 1].function;
+
+		if (strncmp(last->base_name, "prof_", strlen("prof_")) != 0 || !last->file ||
+		    strcmp(basename(last->file), "prof.h") != 0)
+			break;
+		chain.count--;
+	}
+	return chain;
+}
+
 uint32_t centres_place(struct merge *merge, uint64_t word)
 {
 	struct loader *loader = merge->loader;
@@ -261,7 +275,7 @@ uint32_t centres_place(struct merge *merge, uint64_t word)
 	if (index < loader->places.count)
 		return index;
 
-	struct source_chain chain = binary_resolve(profile->modules.items[module].binary, address);
+	struct source_chain chain = without_prof_h(binary_resolve(profile->modules.items[module].binary, address));
 
 	vec_push(&loader->places, (struct place){ .first = loader->place_frames.count, .count = chain.count });
 	for (size_t i = 0; i < chain.count; i++) {
