@@ -50,7 +50,7 @@ static bool resize(size_t capacity)
 		return false;
 	forest.links = links;
 	forest.capacity = capacity;
-	for (size_t i = 0; i < old_capacity; i++)
+	for (size_t i = 0; old && i < old_capacity; i++)
 		if (old[i].holder)
 			*find_link(old[i].from, old[i].row) = old[i];
 	pool_give(old, old_capacity * sizeof(*old));

@@ -48,7 +48,7 @@ uintptr_t tls_block(pthread_t thread, const struct link_map *map)
 	const struct vector_entry *vector = (const void *)read_field((const void *)thread, libc.vector);
 	uintptr_t id = (uintptr_t)read_field(map, libc.module_id);
 
-	if (!id || !sys_readable((uintptr_t)(vector - 1)) || id > vector[-1].block ||
+	if (!id || !vector || !sys_readable((uintptr_t)(vector - 1)) || id > vector[-1].block ||
 	    !sys_readable((uintptr_t)(vector + id)))
 		return 0;
 	return vector[id].block == UINTPTR_MAX ? 0 : vector[id].block;
