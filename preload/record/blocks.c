@@ -249,12 +249,13 @@ static bool sweep_region(struct region *region, uint64_t number, uint16_t now, v
 		if (entry + READ_AHEAD < region->entries + region->capacity) /* the visitor reads each block */
 			__builtin_prefetch((const void *)(number << REGION_BITS | (uintptr_t)entry[READ_AHEAD].place
 											  << GRAIN_BITS));
-		if (entry->stage == BLOCK_NEW || block_has_aged(entry->birth, now)) {
+		if (entry->stage < BLOCK_YOUNG || block_has_aged(entry->birth, now)) {
 			struct block block = unpack(region, number, *entry);
 
 			visit(&block, context);
 			entry->row = block.row;
 			entry->stage = block.stage;
+			region->has_new |= block.stage == BLOCK_UNSURE;
 		}
 		young |= entry->stage != BLOCK_OLD;
 	}

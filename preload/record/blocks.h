@@ -13,7 +13,7 @@ enum {
 	BLOCK_CLOCK_SHIFT = 23, /* a birth counts units of 2^23 ns, and wraps after two minutes */
 };
 
-enum block_stage { BLOCK_NEW, BLOCK_YOUNG, BLOCK_OLD };
+enum block_stage { BLOCK_NEW, BLOCK_UNSURE, BLOCK_YOUNG, BLOCK_OLD };
 
 struct block {
 	uintptr_t address;
@@ -46,7 +46,7 @@ bool blocks_remove(uintptr_t address, struct block *block);
 void blocks_prefetch(uintptr_t address);
 bool blocks_may_hold(uintptr_t address); /* takes no lock */
 
-/* Visits the blocks that are new, or young and due to be old. No visited block can be freed meanwhile.
+/* Visits the blocks that are new or unsure, or young and due to be old. No visited block can be freed meanwhile.
  * The visitor may change `row` and `stage`. One thread at a time. */
 void blocks_sweep(uint16_t now, void (*visit)(struct block *block, void *context), void *context);
 

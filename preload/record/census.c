@@ -10,6 +10,8 @@
 
 enum { INTERVALS_PER_RUN = 100, INTERVAL_PER_PAUSE = 50, LONGEST_PAUSE_COUNTED_NS = 2000000, SMALL_HEAP = 256 << 10 };
 
+enum { LARGE_BLOCK = 16 << 10 };
+
 uint64_t census_next_poll_ns;
 
 static struct state {
@@ -50,7 +52,14 @@ static void book_move(struct sweep *sweep)
 	sweep->bytes = sweep->blocks = 0;
 }
 
-/* A block is read twice, when new and when it turns old, in case its constructor had not finished the first time. */
+/* A large or sampled block often sets off the very sweep that finds it, before its constructor has run. */
+static bool may_be_unfinished(const struct sweep *sweep, const struct block *block)
+{
+	return block->stage == BLOCK_NEW &&
+	       (block->size >= LARGE_BLOCK || block->address == sweep->slot->heap.last_block);
+}
+
+/* A block is read when new and when it turns old, and in the sweep after the first if that one may have been early. */
 static void classify(struct block *block, void *context)
 {
 	struct sweep *sweep = context;
@@ -58,7 +67,7 @@ static void classify(struct block *block, void *context)
 	uint32_t type = vtables_read(&sweep->slot->walker.nodes, block->address, block->size);
 	bool old = block_has_aged(block->birth, sweep->now);
 
-	block->stage = old ? BLOCK_OLD : BLOCK_YOUNG;
+	block->stage = old ? BLOCK_OLD : may_be_unfinished(sweep, block) ? BLOCK_UNSURE : BLOCK_YOUNG;
 	if (type == key.detail && !old)
 		return;
 	if (sweep->from != block->row || sweep->type != type || sweep->old != old) {
@@ -116,6 +125,8 @@ static void write_census(struct slot *slot)
 				     .mapped = (uint64_t)header->mapped.now,
 				     .own_rss = header->own_rss };
 
+	if ((int64_t)census.heap == header->heap.peak) /* still the peak, and now with the types of its last blocks */
+		ADD(header->heap.peak_epoch, 1);
 	slot_publish_totals(slot, &tally);
 	slots_sum_totals(&census.bytes, &census.allocations);
 	if (proc_resident(&census.rss, &census.file_rss))

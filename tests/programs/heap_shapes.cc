@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
+#include <vector>
 
 struct Shape {
 	virtual ~Shape() = default;
@@ -22,6 +23,18 @@ struct Circle : Shape {
 
 struct Square : Shape {
 	char outline[392];
+};
+
+struct Disc : Shape {
+	char pixels[1000000 - sizeof(Shape)];
+};
+
+struct Sheet : Shape {
+	char pixels[2000000 - sizeof(Shape)];
+};
+
+struct Pixel {
+	char colour[200];
 };
 
 struct Link {
@@ -42,6 +55,26 @@ CENTRE void types()
 	for (int i = 0; i < 200000; i++)
 		used(make_shape(i));
 	compute(0.1);
+}
+
+// 30 MB of discs and 20 MB of sheets, which are gone before any is old.
+CENTRE void large()
+{
+	std::vector<std::unique_ptr<Shape>> shapes(40);
+
+	for (size_t i = 0; i < shapes.size(); i++)
+		shapes[i].reset(i % 4 ? static_cast<Shape *>(new Disc) : new Sheet);
+	used(shapes.data());
+}
+
+// 21.6 MB of shared circles, 20 MB of single pixels and 30 MB of links in a vector.
+CENTRE void containers()
+{
+	for (int i = 0; i < 100000; i++) {
+		used(new std::shared_ptr<Shape>(std::make_shared<Circle>()));
+		used(std::make_unique<Pixel>().release());
+	}
+	used(new std::vector<Link>(30000));
 }
 
 // 10, 20, 30, 15 and 25 MB, each in a size class of its own.
@@ -68,9 +101,9 @@ CENTRE void work(const char *name, int blocks, double seconds)
 
 CENTRE void threads()
 {
-	std::thread large(work, "large", 30000, 0.3), small(work, "small \033[2J", 10000, 0.1);
+	std::thread big(work, "large", 30000, 0.3), small(work, "small \033[2J", 10000, 0.1);
 
-	large.join();
+	big.join();
 	small.join();
 }
 
@@ -180,8 +213,9 @@ CENTRE void talk()
 int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)()> scenes = {
-		{ "types", types },   { "kinds", kinds },	  { "threads", threads }, { "ages", ages },
-		{ "growth", growth }, { "retainers", retainers }, { "arena", arena },	  { "talk", talk },
+		{ "types", types },   { "kinds", kinds },	    { "threads", threads }, { "ages", ages },
+		{ "growth", growth }, { "retainers", retainers },   { "arena", arena },	    { "talk", talk },
+		{ "large", large },   { "containers", containers },
 	};
 
 	scenes.at(argv[argc - 1])();
