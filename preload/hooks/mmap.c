@@ -15,14 +15,19 @@ static bool is_accessible(int protection)
 }
 
 /* An allocator may hold its locks, so it must not enter at all. */
+static bool is_allocator(const void *caller)
+{
+	return !allocator.is_glibc && real_in_allocator(caller);
+}
+
 static struct slot *enter_to_add(const void *caller)
 {
-	return self.forwarding || real_in_allocator(caller) ? NULL : guest_enter_if_started();
+	return self.forwarding || is_allocator(caller) ? NULL : guest_enter_if_started();
 }
 
 static struct slot *enter_to_change(const void *caller)
 {
-	return *guest_state == GUEST_RECORDING && mappings_clock() && !real_in_allocator(caller) ? guest_enter() : NULL;
+	return *guest_state == GUEST_RECORDING && mappings_clock() && !is_allocator(caller) ? guest_enter() : NULL;
 }
 
 /* The call lives no longer than the function that this is inlined into, where its stack is walked from. */

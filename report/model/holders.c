@@ -4,6 +4,14 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
+enum { SHORTEST_TABLE = 16, WIDEST_TABLE_GAP = 8192 };
+
+/* Words of a module's data, each near the last, that lead to blocks of one stack. */
+struct stretch {
+	uint64_t first, last;
+	uint32_t words;
+};
+
 static const char *thread_label(const struct merge *merge, uint32_t thread)
 {
 	if (thread == NONE || merge->threads[thread] == NONE)
@@ -11,7 +19,7 @@ static const char *thread_label(const struct merge *merge, uint32_t thread)
 	return merge->profile->run.threads.items[merge->threads[thread]].label;
 }
 
-static const char *global_label(struct merge *merge, uint64_t frame)
+static const char *global_label(struct merge *merge, uint64_t frame, uint64_t table)
 {
 	if (!raw_frame_module(frame))
 		return "a global variable";
@@ -21,6 +29,9 @@ static const char *global_label(struct merge *merge, uint64_t frame)
 
 	if (name)
 		return profile_text(merge->profile, name);
+	if (table)
+		return profile_format(merge->profile, "table at %s+0x%" PRIx64, binary_name(binary),
+				      raw_frame_value(table));
 	return profile_format(merge->profile, "%s+0x%" PRIx64, binary_name(binary), raw_frame_value(frame));
 }
 
@@ -44,11 +55,11 @@ static const char *mapping_label(struct merge *merge, uint32_t row)
 	return profile_format(merge->profile, "memory mapped by %s", stack_centre(merge->profile, end.stack)->name);
 }
 
-static const char *root_label(struct merge *merge, const struct raw_holder *holder)
+static const char *root_label(struct merge *merge, const struct raw_holder *holder, uint64_t table)
 {
 	switch (holder->root) {
 	case RAW_ROOT_GLOBAL:
-		return global_label(merge, holder->frame);
+		return global_label(merge, holder->frame, table);
 	case RAW_ROOT_TLS:
 		return tls_label(merge, holder);
 	case RAW_ROOT_STACK:
@@ -78,9 +89,9 @@ static uint32_t add_holding(struct merge *merge, uint64_t key, struct holding ho
 	return index;
 }
 
-static uint32_t merge_root(struct merge *merge, const struct raw_holder *holder)
+static uint32_t merge_root(struct merge *merge, const struct raw_holder *holder, uint64_t table)
 {
-	uint32_t label = intern_id(&merge->profile->strings, root_label(merge, holder));
+	uint32_t label = intern_id(&merge->profile->strings, root_label(merge, holder, table));
 	struct holding root = {
 		.parent = NONE,
 		.root = merge->profile->holdings.count,
@@ -113,6 +124,38 @@ static uint32_t merge_blocks(struct merge *merge, const struct raw_holder *holde
 	return index;
 }
 
+/* Without symbols, each word of an array would be a root too small to show. Gives, for each holder, the frame at which
+ * its table starts, or 0. A root's first blocks are the record after it. */
+static uint64_t *find_tables(const struct recording *recording)
+{
+	const struct raw_holder *holders = recording->holders.items;
+	uint64_t *tables = xcalloc(recording->holders.count, sizeof(*tables));
+	VEC(struct stretch) stretches = { 0 };
+	struct map latest = { 0 }; /* by stack */
+
+	vec_push(&stretches, (struct stretch){ 0 });
+	for (size_t i = 0; i + 1 < recording->holders.count; i++) {
+		if (holders[i].root != RAW_ROOT_GLOBAL || holders[i + 1].parent != i || holders[i + 1].row == NONE)
+			continue;
+
+		uint32_t node = recording->rows.items[holders[i + 1].row].key.node, at = map_intern(&latest, node, 0);
+
+		if (!at || holders[i].frame - stretches.items[at].last > WIDEST_TABLE_GAP) {
+			at = (uint32_t)stretches.count;
+			map_set(&latest, node, at);
+			vec_push(&stretches, (struct stretch){ .first = holders[i].frame });
+		}
+		stretches.items[at].last = holders[i].frame;
+		stretches.items[at].words++;
+		tables[i] = at;
+	}
+	for (size_t i = 0; i < recording->holders.count; i++)
+		tables[i] = stretches.items[tables[i]].words >= SHORTEST_TABLE ? stretches.items[tables[i]].first : 0;
+	vec_free(&stretches);
+	map_free(&latest);
+	return tables;
+}
+
 void holders_merge(struct merge *merge)
 {
 	const struct recording *recording = &merge->recording;
@@ -123,13 +166,15 @@ void holders_merge(struct merge *merge)
 		return;
 	}
 
+	uint64_t *tables = find_tables(recording);
 	uint32_t *holdings = xcalloc(recording->holders.count, sizeof(*holdings));
 
 	for (size_t i = 0; i < recording->holders.count; i++) {
 		const struct raw_holder *holder = &recording->holders.items[i];
 
-		holdings[i] = holder->parent == NONE ? merge_root(merge, holder)
+		holdings[i] = holder->parent == NONE ? merge_root(merge, holder, tables[i])
 						     : merge_blocks(merge, holder, holdings[holder->parent]);
 	}
 	free(holdings);
+	free(tables);
 }

@@ -41,6 +41,11 @@ static uint32_t context_of(const struct sheet *sheet)
 	return heap & ~sheet->shown;
 }
 
+static bool is_by_fate(const struct sheet *sheet)
+{
+	return sheet->profile->query.by == BY_AGE && (sheet->metric == METRIC_BYTES || sheet->metric == METRIC_ALLOCS);
+}
+
 static void add_band(const struct sheet *sheet, struct table *table, const struct band *band)
 {
 	uint64_t errors[METRIC_CHOICES]; /* of the other metrics, only whether there is one */
@@ -49,6 +54,8 @@ static void add_band(const struct sheet *sheet, struct table *table, const struc
 		errors[metric] = metric == sheet->metric ? band->error
 							 : sheet->profile->estimated[metric] &&
 								   (band->error || sheet->metric == METRIC_TIME);
+	if (is_by_fate(sheet))
+		errors[sheet->metric] = sheet->profile->estimated[sheet->metric];
 	table_text(table, band->other ? "(the rest)" : band->label);
 	sheet_cost_cells(sheet, table, EVERY_PART, band->cost, errors);
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
@@ -78,7 +85,7 @@ void section_bands(const struct sheet *whole)
 	struct bands *bands = bands_above_threshold(&sheet, by, USUAL_ROWS);
 	struct table table = { 0 };
 
-	if (by == BY_AGE && (sheet.metric == METRIC_BYTES || sheet.metric == METRIC_ALLOCS))
+	if (is_by_fate(&sheet))
 		sheet.column_count = 2; /* A block's fate is known for that one metric alone. */
 	add_label_column(&table, by);
 	sheet_cost_columns(&sheet, &table, EVERY_PART, NULL);
@@ -127,12 +134,14 @@ void section_ages(const struct sheet *sheet)
 	for (size_t age = 0; age < COUNT_OF(ages); age++)
 		table_column(&table, ages[age], COLUMN_NUMBER);
 	vec_each(band, &bands->rows) {
-		double bytes = (double)band->cost[METRIC_BYTES];
+		double bytes = (double)band->cost[METRIC_BYTES], fates = 0; /* as estimates, they need not be equal */
 
+		for (size_t age = 0; age < COUNT_OF(ages); age++)
+			fates += (double)band->cost[METRIC_TEMPORARY + age];
 		table_text(&table, band->other ? "(the rest)" : band->label);
 		table_format(&table, "%s%s", band->error ? "~" : "", units_bytes(bytes).text);
 		for (size_t age = 0; age < COUNT_OF(ages); age++)
-			table_text(&table, units_percent((double)band->cost[METRIC_TEMPORARY + age], bytes).text);
+			table_text(&table, units_percent((double)band->cost[METRIC_TEMPORARY + age], fates).text);
 	}
 	sheet_table(sheet, &table);
 	sheet_say(sheet,

@@ -66,7 +66,7 @@ void section_rss(const struct sheet *sheet)
 		{ "live heap", rss->heap },
 		{ "allocator slack", rss->slack },
 		{ "mapped by the program", rss->mapped },
-		{ "files (code and data)", rss->files },
+		{ "files and shared memory", rss->files },
 		{ "the profiler's own", rss->profiler },
 		{ "the rest (stacks, globals, freed heap)", rss->rest },
 		{ "total", rss->total },
@@ -88,13 +88,19 @@ void section_rss(const struct sheet *sheet)
 
 void section_rss_advice(const struct sheet *sheet)
 {
-	const struct rss_split *rss = &sheet->profile->run.rss;
-	bool of_memory = sheet->metric != METRIC_MAPPED && sheet->metric < METRIC_WAIT;
+	const struct profile *profile = sheet->profile;
+	const struct rss_split *rss = &profile->run.rss;
+	double seconds = (double)rss->time_ns / 1e9 + 0.0005;
 
-	if (of_memory && rss->mapped > rss->heap && rss->mapped > rss->total / 4 && rss->mapped > NOTABLE_BYTES)
+	if (sheet->metric >= METRIC_WAIT || rss->mapped < NOTABLE_BYTES)
+		return;
+	if (sheet->metric != METRIC_MAPPED && rss->mapped > rss->heap && rss->mapped > rss->total / 4)
 		sheet_say(sheet,
 			  "The heap explains only %s of %s resident; the program mapped %s itself. See --metric=mapped "
 			  "--at=%.3f.",
 			  units_bytes((double)rss->heap).text, units_bytes((double)rss->total).text,
-			  units_bytes((double)rss->mapped).text, (double)rss->time_ns / 1e9 + 0.0005);
+			  units_bytes((double)rss->mapped).text, seconds);
+	if (sheet->metric == METRIC_MAPPED && !profile->query.has_from && !profile->query.has_to &&
+	    profile->total[METRIC_MAPPED] < rss->mapped / 2)
+		sheet_say(sheet, "More was mapped earlier: see --at=%.3f.", seconds);
 }

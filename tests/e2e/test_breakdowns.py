@@ -2,7 +2,8 @@
 import re
 
 import pytest
-from harness import build, each_mode, record
+import small_jobs
+from harness import build, each_mode, record, run
 from pytest import approx
 from text_tables import number, outline, prose, row, rows, tables, total
 
@@ -27,6 +28,7 @@ def hp_samples(text):
 @each_mode
 @pytest.mark.parametrize("name, by, bands", [
     ("types", "type", {"Circle": 30 * MB, "Square": 20 * MB}),
+    ("containers", "type", {"shared Circle": 21.6 * MB, "Pixel": 20 * MB, "Link": 30 * MB}),
     ("types", "module", {"heap_shapes": 50 * MB}),
     ("types", "stack", {"make_shape/types/main": 50 * MB}),
     ("kinds", "kind", {"new": 20 * MB, "new[]": 30 * MB, "realloc": 25 * MB}),
@@ -48,6 +50,37 @@ def test_live_heap_by(name, by, bands, exact):
 
 
 @each_mode
+def test_large_objects_have_their_types_at_the_peak(exact):
+    types = scene("large", exact).folded("peak", "--by=type")
+    assert types.own("Sheet") == 20 * MB
+    # Types are read each time the heap has grown by 1/32, and then the newest object is not constructed yet.
+    assert 29 * MB - 50 * MB / 32 <= types.own("Disc") <= 30 * MB
+
+
+@each_mode
+def test_classes_in_a_stripped_program(exact):
+    run("strip", build("heap_shapes.cc"), "-o", "bare")
+    assert record("./bare", "containers", exact=exact, seed=1).folded("peak", "--by=type").own(
+        "shared Circle") == near(21.6 * MB, exact)
+
+
+@each_mode
+def test_rust_boxes_and_vectors(exact):
+    types = record(build("boxes.rs", "-O", compiler="rustc"), exact=exact, seed=1).folded("peak", "--by=type")
+    assert types.own("boxes::Node") == near(16 * MB, exact) and types.own("boxes::Point") == near(32 * MB, exact)
+
+
+@each_mode
+def test_jemallocs_own_interface(exact):
+    profile = record(build("uses_mallocx.c", "-l:libjemalloc.so.2"), exact=exact, seed=1)
+    live = profile.folded("live")
+    for name, size in {"plain": 20, "aligned": 30, "resized": 40, "unextended": 25, "nothing": 0}.items():
+        assert live.inherited(f"keep_{name}") == near(size * MB, exact), name
+    assert profile.folded("bytes").inherited("keep_nothing") == near(30 * MB, exact)
+    assert profile.folded("live", "--by=kind").own("aligned") == near(30 * MB, exact)
+
+
+@each_mode
 def test_filters_combine_with_a_breakdown(exact):
     profile = scene("types", exact)
     assert set(rows(profile.report("--by=type", "--focus=make_shape"), "TYPE")) >= {"Circle", "Square"}
@@ -61,6 +94,13 @@ def test_peak_between_two_censuses(exact):
     assert total(text, "peak heap") == approx(85 * MB, rel=0.002 if exact else 0.1)
     assert number(flat["make_spike"][2]) == near(50 * MB, exact)
     assert number(flat["load_once"][2]) == near(20 * MB, exact)
+
+
+@pytest.mark.parametrize("job", [small_jobs.jq, small_jobs.sqlite3])
+def test_exact_peak_is_dhats(job):
+    command = job()
+    summary = run("valgrind", "--tool=dhat", "--dhat-out-file=dhat.out", *command).stderr
+    assert record(*command, exact=True).folded("peak").total == number(re.search(r"At t-gmax: (\S+)", summary)[1])
 
 
 @each_mode
@@ -92,6 +132,7 @@ def test_ages_and_the_sites_worth_fixing(exact):
     assert number(ages["died old"][0]) == near(20 * MB, exact) and number(row(ages, "never")[0]) == near(12 * MB, exact)
     assert number(row(stacks, "make_temporaries")[1]) > 99 and number(row(stacks, "hold/live_long")[3]) > 99
     assert number(row(rows(text.split("many temporaries")[1], "SITE"), "make_temporaries")[0]) == near(40000, exact)
+    assert all(sum(map(number, shares)) == approx(100, abs=0.2) for _, *shares in filter(None, stacks.values()))
     assert row(rows(text.split("small steps")[1], "SITE"), "append_bytes")
 
 

@@ -1,5 +1,6 @@
 """--retainers: who holds each block at exit, and which blocks are lost."""
 import re
+import shutil
 from pathlib import Path
 
 import pytest
@@ -76,3 +77,18 @@ def test_long_chains_and_large_tables_leave_a_small_profile():
     assert roots["table"] == 2000000 and roots["after_table"] == 3000
     assert sum(roots.values()) == profile.folded("live").total and "(lost)" not in roots
     assert Path(profile.path).stat().st_size < 2 << 20
+
+
+def test_a_table_is_one_root_in_a_stripped_program():
+    run("strip", build("holds_and_loses.c"), "-o", "bare")
+    roots = held(record("./bare", "large", "1000", retainers=True))
+    assert [size for root, size in roots.items() if root.startswith("table at bare+")] == [2000000]
+    assert len(roots) == 3
+
+
+@pytest.mark.parametrize("command", [["perl", "-e", "my %rows = map { $_ => [1..5] } 1..1000"],
+                                     ["ld", "-r", "lose.o", "-o", "linked.o"]], ids=["perl", "ld"])
+def test_real_programs_lose_what_memcheck_says(command):
+    shutil.copy(build("holds_and_loses.c", "-c"), "lose.o")
+    env = {"PERL_HASH_SEED": 1}
+    assert record(*command, retainers=True, env=env).folded("lost").total == lost_by_memcheck(*command, env=env) > 0
