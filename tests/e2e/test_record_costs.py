@@ -36,7 +36,7 @@ def test_time_is_within_a_twentieth(threads, rate):
 
 
 def test_time_of_functions_that_take_turns_is_inside_the_stated_error():
-    profile, truth = play("turns", 2, 400)
+    profile, truth = play("turns", 2)
     time = profile.folded("time")
     error, _ = stated_errors(profile.report(), "Time")
     for name, cost in truth.items():  # twice the claim is four standard errors

@@ -80,8 +80,11 @@ def frames(stack):
 OWN_PLUGIN = {".so": (None, "-DPLUGIN")}
 
 HAZARDS = [
-    Hazard("allocates_outside_main.c", {"before_constructors work": 0.1, "main work": 0.1, "at_exit work": 0.05,
-                                        "last_words work": 0.05}, counts="some", threaded=True),
+    # Before libc is initialised there is no unwinder, and so no caller.
+    Hazard("allocates_outside_main.c", {"[cut] churn": 0.1, "main work": 0.1, "at_exit work": 0.05,
+                                        "last_words work": 0.05},
+           ["before_constructors", "[cut] churn", "main work", "at_exit work", "last_words work"], counts="some",
+           threaded=True),
     Hazard("c11_threads.c", {"main returns work": 0.15, "main exits work": 0.15}, threaded=True),
     Hazard("cancels_threads.c", {"main worker work": 0.32}, threaded=True),
     Hazard("chroot_and_setuid.c", {"main confined_child work": 0.15, "main confined_thread work": 0.15},

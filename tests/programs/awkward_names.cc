@@ -1,7 +1,8 @@
 // Known costs under names that trouble file formats. Build it without debug information, so that the symbols count.
 // With an argument, grows() allocates three times as much.
+#include "cpu_time.h"
+
 #include <cstdlib>
-#include <ctime>
 #include <initializer_list>
 #include <prof.h>
 #include <pthread.h>
@@ -21,14 +22,9 @@ static inline __attribute__((always_inline)) void allocate(size_t kilobytes, boo
 
 static inline __attribute__((always_inline)) void burn(long milliseconds)
 {
-	timespec start, now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &start);
-	do {
+	FOR_CPU_SECONDS((double)milliseconds / 1000)
 		for (volatile int i = 0; i < 200000; i = i + 1) {
 		}
-		clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	} while ((now.tv_sec - start.tv_sec) * 1000 + (now.tv_nsec - start.tv_nsec) / 1000000 < milliseconds);
 }
 
 #define NAMED(function, symbol, kilobytes)                                                                             \

@@ -2,8 +2,9 @@
 #ifndef CHORES_H
 #define CHORES_H
 
+#include "cpu_time.h"
+
 #include <stdlib.h>
-#include <time.h>
 
 enum { BLOCK_SIZE = 1000 };
 
@@ -20,17 +21,9 @@ static inline void *used(void *block)
 	return block;
 }
 
-static inline double thread_seconds(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 CENTRE void compute(double seconds)
 {
-	for (double end = thread_seconds() + seconds; thread_seconds() < end;)
+	FOR_CPU_SECONDS(seconds)
 		for (int i = 0; i < 100000; i++)
 			used(NULL);
 }

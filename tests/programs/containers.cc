@@ -14,6 +14,6 @@ static inline __attribute__((always_inline)) void fill()
 
 int main()
 {
-	while (thread_seconds() < 0.6)
+	FOR_CPU_SECONDS(0.6)
 		fill();
 }

@@ -1,11 +1,12 @@
 // Leaves a record of every kind in a small profile: see tests/formats/README.md. Regions name its costs, so that the
 // profile can be read without the binary.
 #include <cstdlib>
-#include <ctime>
 #include <pthread.h>
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
+#include "cpu_time.h"
 #include "prof.h"
 
 struct Shape {
@@ -39,6 +40,16 @@ static void talk()
 	usleep(20000);
 }
 
+static void fork_a_child()
+{
+	if (fork() == 0) {
+		prof_enter("child");
+		held = malloc(5000);
+		_exit(0);
+	}
+	wait(nullptr);
+}
+
 int main()
 {
 	prof_enter("keep");
@@ -55,11 +66,13 @@ int main()
 	for (int round = 0; round < 5; round++) {
 		prof_enter("churn");
 		scratch = malloc(200000);
-		for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 50;)
-			continue;
+		FOR_CPU_SECONDS(0.02)
+			for (int i = 0; i < 1000000; i++)
+				(void)scratch;
 		free(scratch);
 		prof_leave();
 	}
 	talk();
+	fork_a_child();
 	return 0;
 }

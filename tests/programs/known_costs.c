@@ -13,7 +13,7 @@ enum { MOST_FUNCTIONS = 32, PHASES = 100 };
 struct cost {
 	const char *function;
 	double seconds;
-	uint64_t bytes, allocations;
+	uint64_t steps, bytes, allocations;
 };
 
 static struct cost costs[MOST_THREADS][MOST_FUNCTIONS];
@@ -27,13 +27,11 @@ static int threads, rounds;
 		cost;                                                                                                  \
 	})
 
-#define TIMED(seconds_wanted, step)                                                                                    \
+#define TIMED(work)                                                                                                    \
 	do {                                                                                                           \
-		double start = thread_seconds(), now;                                                                  \
-		do                                                                                                     \
-			(step);                                                                                        \
-		while ((now = thread_seconds()) < start + (seconds_wanted));                                           \
-		COST()->seconds += now - start;                                                                        \
+		double start = thread_seconds();                                                                       \
+		(work);                                                                                                \
+		COST()->seconds += thread_seconds() - start;                                                           \
 	} while (0)
 
 #define COUNTED(call, size) count(COST(), call, size)
@@ -47,29 +45,25 @@ static inline void *count(struct cost *cost, void *block, size_t size)
 
 CENTRE void calculates(double seconds)
 {
-	TIMED(seconds, compute(0.0001));
+	TIMED(compute(seconds));
+}
+
+CENTRE void reads_noise(double seconds)
+{
+	char noise[4096];
+
+	FOR_CPU_SECONDS(seconds)
+		used((void *)getrandom(noise, sizeof(noise), 0));
 }
 
 CENTRE void calls_the_kernel(double seconds)
 {
-	char noise[4096];
-
-	TIMED(seconds, used((void *)getrandom(noise, sizeof(noise), 0)));
+	TIMED(reads_noise(seconds));
 }
 
 CENTRE void sleeps(void)
 {
-	TIMED(0, usleep(200000));
-}
-
-CENTRE void takes_long_turns(void)
-{
-	TIMED((double)between(0, 6000) / 1e6, compute(0.00001));
-}
-
-CENTRE void takes_short_turns(void)
-{
-	TIMED((double)between(0, 2000) / 1e6, compute(0.00001));
+	TIMED(usleep(200000));
 }
 
 static void play_time(void)
@@ -79,12 +73,36 @@ static void play_time(void)
 	calls_the_kernel(0.5);
 }
 
+/* Turns are too short to time one by one, so they are counted in steps, which all cost the same. */
+CENTRE void take_steps(struct cost *cost, size_t steps)
+{
+	cost->steps += steps;
+	while (steps--)
+		between(0, 1);
+}
+
+CENTRE void takes_long_turns(void)
+{
+	take_steps(COST(), between(0, 3000000));
+}
+
+CENTRE void takes_short_turns(void)
+{
+	take_steps(COST(), between(0, 1000000));
+}
+
 static void play_turns(void)
 {
-	for (int i = 0; i < rounds; i++) {
+	double start = thread_seconds(), steps = 0;
+
+	FOR_CPU_SECONDS(0.5) {
 		takes_long_turns();
 		takes_short_turns();
 	}
+	for (int i = 0; i < MOST_FUNCTIONS; i++)
+		steps += (double)own_costs[i].steps;
+	for (int i = 0; i < MOST_FUNCTIONS; i++)
+		own_costs[i].seconds = (thread_seconds() - start) * (double)own_costs[i].steps / steps;
 }
 
 /* A round of each of these is 1,000 bytes on average, unless it says otherwise. */

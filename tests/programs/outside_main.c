@@ -1,9 +1,10 @@
 /* Allocates in a constructor, main, a thread, a plugin's constructor and an exit handler; built with -DPLUGIN it is
  * that plugin. With a second argument it spends its time inside the allocator. */
+#include "cpu_time.h"
+
 #include <dlfcn.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <time.h>
 
 static void *volatile kept;
 
@@ -31,7 +32,7 @@ static void program_ends(void)
 
 static __attribute__((noinline)) void churn(void)
 {
-	while (clock() < CLOCKS_PER_SEC / 2)
+	FOR_CPU_SECONDS(0.5)
 		for (int i = 0; i < 1000; i++)
 			free(kept = malloc(100000));
 }

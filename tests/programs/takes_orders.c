@@ -18,7 +18,7 @@ static bool has_input(int wait_ms)
 
 CENTRE void grind(double seconds)
 {
-	for (double end = thread_seconds() + seconds; thread_seconds() < end;)
+	FOR_CPU_SECONDS(seconds)
 		for (int i = 0; i < 1000000; i++)
 			__asm__ volatile("");
 }

@@ -37,7 +37,7 @@ void *realloc(void *block, size_t size)
 static void *compute(void *unused)
 {
 	churn();
-	while (seconds(CLOCK_THREAD_CPUTIME_ID) < 0.15)
+	FOR_CPU_SECONDS(0.15)
 		spin(100000);
 	return unused;
 }

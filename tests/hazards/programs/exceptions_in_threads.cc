@@ -37,7 +37,7 @@ static NOINLINE void descend(int depth)
 
 static void throw_repeatedly()
 {
-	while (seconds(CLOCK_THREAD_CPUTIME_ID) < 0.15) {
+	FOR_CPU_SECONDS(0.15) {
 		try {
 			descend(12);
 			CHECK(false, "nothing was thrown");

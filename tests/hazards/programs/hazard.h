@@ -1,11 +1,12 @@
-/* Checks and busy work common to the programs in this folder. Include it first.
- * Work is measured in CPU time, so a slow machine does fewer rounds, not a longer run. */
+/* Checks and busy work common to the programs in this folder. Include it first. */
 #ifndef HAZARD_H
 #define HAZARD_H
 
 #ifndef _GNU_SOURCE
 #define _GNU_SOURCE
 #endif
+#include "cpu_time.h"
+
 #include <errno.h>
 #include <limits.h>
 #include <pthread.h>
@@ -44,21 +45,13 @@ static inline void *opaque(void *p)
 	return p;
 }
 
-static inline double seconds(clockid_t clock)
-{
-	struct timespec now;
-	clock_gettime(clock, &now);
-	return now.tv_sec + now.tv_nsec / 1e9;
-}
-
 /* True until the process has used this much CPU since the first call. One caller thread only. */
 static inline int within(double cpu_seconds)
 {
-	static double start = -1;
-	double now = seconds(CLOCK_PROCESS_CPUTIME_ID);
-	if (start < 0)
-		start = now;
-	return now - start < cpu_seconds;
+	static struct stint stint;
+	if (stint.end == 0)
+		stint = stint_of(CLOCK_PROCESS_CPUTIME_ID, cpu_seconds);
+	return stint_lasts(&stint);
 }
 
 /* Pure computation: safe in a signal handler. */
@@ -93,10 +86,8 @@ static inline void churn(void)
 /* Churns for this much of the calling thread's CPU time. */
 static inline void work(double cpu_seconds)
 {
-	double end = seconds(CLOCK_THREAD_CPUTIME_ID) + cpu_seconds;
-	do
+	FOR_CPU_SECONDS(cpu_seconds)
 		churn();
-	while (seconds(CLOCK_THREAD_CPUTIME_ID) < end);
 }
 
 static inline pthread_t start_thread(void *(*body)(void *), void *arg)

@@ -33,7 +33,9 @@ static void run_coroutine(int id)
 static void *schedule(void *unused)
 {
 	ucontext_t scheduler;
-	for (unsigned turn = 0; seconds(CLOCK_THREAD_CPUTIME_ID) < 0.15; turn++) {
+	struct stint stint = stint_of(CLOCK_THREAD_CPUTIME_ID, 0.15);
+
+	for (unsigned turn = 0; stint_lasts(&stint); turn++) {
 		struct coroutine *next = &coroutines[turn % COROUTINES];
 		if (atomic_exchange(&next->taken, 1))
 			continue;

@@ -12,7 +12,7 @@ static void *work_briefly(void *unused)
 
 static void *stay_busy(void *unused)
 {
-	while (seconds(CLOCK_THREAD_CPUTIME_ID) < 0.15) {
+	FOR_CPU_SECONDS(0.15) {
 		work(0.005);
 		pthread_join(start_thread(work_briefly, NULL), NULL);
 	}
