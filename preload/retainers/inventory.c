@@ -124,28 +124,38 @@ void inventory_drop(struct inventory *inventory)
 	pool_give(inventory->pages, inventory->room * sizeof(struct page));
 }
 
-/* The last page that is not above `number`, or else the first. */
-static const struct page *find_page(const struct inventory *inventory, uint64_t number)
+/* The last page that is not above `number`, or else the first. Most of a heap has blocks in every page. */
+static const struct page *find_page(struct inventory *inventory, uint64_t number)
 {
 	const struct page *page = inventory->pages;
+	uint64_t guess = inventory->last_page + (number - page[inventory->last_page].number);
 
+	if (guess < inventory->page_count && page[guess].number == number)
+		return &page[guess];
 	for (size_t left = inventory->page_count; left > 1; left -= left / 2)
 		page += page[left / 2].number <= number ? left / 2 : 0;
+	inventory->last_page = (uint32_t)(page - inventory->pages);
 	return page;
 }
 
-/* A page's blocks are mostly of like size, so a guess by proportion is close, and costs one cache miss. */
-struct item *inventory_from(const struct inventory *inventory, uintptr_t address)
+/* A page's blocks are mostly of like size, so a guess by proportion is close. */
+struct item *inventory_near(struct inventory *inventory, uintptr_t address)
 {
-	struct item *end = inventory->items + inventory->count;
-
 	if (!inventory->count || address <= inventory->lowest)
 		return inventory->items;
 
 	const struct page *page = find_page(inventory, address / ARCH_PAGE);
 	uint64_t offset = MIN(address - page->number * ARCH_PAGE, ARCH_PAGE - 1);
-	struct item *item = &inventory->items[page->first + (page[1].first - page->first) * offset / ARCH_PAGE];
 
+	return &inventory->items[page->first + (page[1].first - page->first) * offset / ARCH_PAGE];
+}
+
+struct item *inventory_from(const struct inventory *inventory, struct item *near, uintptr_t address)
+{
+	struct item *item = near, *end = inventory->items + inventory->count;
+
+	if (!inventory->count || address <= inventory->lowest)
+		return inventory->items;
 	while (item_start(item) > address)
 		item--;
 	while (item + 1 < end && item_start(item + 1) <= address)

@@ -19,7 +19,7 @@ struct item {
 
 struct inventory {
 	struct item *items;
-	uint32_t count, page_count;
+	uint32_t count, page_count, last_page;
 	struct page *pages;
 	uintptr_t lowest, span;
 	size_t room;
@@ -29,8 +29,11 @@ struct inventory {
 bool inventory_take(struct inventory *inventory, size_t (*usable_size)(void *block));
 void inventory_drop(struct inventory *inventory);
 
+/* Where to start looking. It reads no item, so that the caller can fetch this one ahead of need. */
+struct item *inventory_near(struct inventory *inventory, uintptr_t address);
+
 /* The first block that ends above `address`, or starts at it; one past the last if there is none. */
-struct item *inventory_from(const struct inventory *inventory, uintptr_t address);
+struct item *inventory_from(const struct inventory *inventory, struct item *near, uintptr_t address);
 
 static inline uintptr_t item_start(const struct item *item)
 {
@@ -47,15 +50,9 @@ static inline uintptr_t item_usable_end(const struct item *item)
 	return item_end(item) + item->slack;
 }
 
-/* The block that `address` points into, or NULL. */
-static inline struct item *inventory_find(const struct inventory *inventory, uintptr_t address)
+static inline bool inventory_spans(const struct inventory *inventory, uintptr_t address)
 {
-	if (address - inventory->lowest >= inventory->span)
-		return NULL;
-
-	struct item *item = inventory_from(inventory, address);
-
-	return item < inventory->items + inventory->count && item_start(item) <= address ? item : NULL;
+	return address - inventory->lowest < inventory->span;
 }
 
 #endif

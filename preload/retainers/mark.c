@@ -9,14 +9,23 @@
 
 #define WORD sizeof(uintptr_t)
 
-enum { READ_AHEAD = 8 };
+enum { READ_AHEAD = 8, PENDING = 16 };
 
 typedef uintptr_t __attribute__((may_alias)) word;
+
+/* A word of a block, whose target is still on its way into the cache. */
+struct pending {
+	uintptr_t address;
+	struct item *near;
+	uint32_t holder;
+};
 
 static struct marker {
 	struct inventory inventory;
 	uint32_t *queue; /* every block passes through once */
 	uint32_t reached, scanned;
+	struct pending pending[PENDING];
+	uint32_t put_off, followed;
 } marker;
 
 static const word *first_word(uintptr_t start)
@@ -24,11 +33,24 @@ static const word *first_word(uintptr_t start)
 	return (const word *)round_up(start, WORD);
 }
 
+static struct item *first_block_from(uintptr_t address)
+{
+	return inventory_from(&marker.inventory, inventory_near(&marker.inventory, address), address);
+}
+
+static struct item *if_unreached_target(struct item *item, uintptr_t address)
+{
+	bool inside = item < marker.inventory.items + marker.inventory.count && item_start(item) <= address;
+
+	return inside && !item->reached ? item : NULL;
+}
+
 static struct item *unreached_target(const word *pointer)
 {
-	struct item *item = inventory_find(&marker.inventory, *pointer);
+	uintptr_t address = *pointer;
 
-	return item && !item->reached ? item : NULL;
+	return inventory_spans(&marker.inventory, address) ? if_unreached_target(first_block_from(address), address)
+							   : NULL;
 }
 
 static void reach(struct item *item, uint32_t holder)
@@ -74,8 +96,7 @@ static bool all_are_reached(void)
 void mark_root(const struct root *root)
 {
 	const struct item *last = marker.inventory.items + marker.inventory.count;
-	const struct item *item =
-		root->flags & ROOT_MAY_BE_BLOCK ? last : inventory_from(&marker.inventory, root->start);
+	const struct item *item = root->flags & ROOT_MAY_BE_BLOCK ? last : first_block_from(root->start);
 	uintptr_t start = root->start;
 
 	for (; item < last && item_start(item) < root->end && !all_are_reached(); item++) {
@@ -86,15 +107,32 @@ void mark_root(const struct root *root)
 		pages_each_readable(start, root->end, scan_root, root);
 }
 
+static void follow_oldest(void)
+{
+	const struct pending *oldest = &marker.pending[marker.followed++ % PENDING];
+	struct item *item =
+		if_unreached_target(inventory_from(&marker.inventory, oldest->near, oldest->address), oldest->address);
+
+	if (item)
+		reach(item, forest_add(oldest->holder, item->row, item->size));
+}
+
 static void scan_block(uintptr_t start, uintptr_t end, const void *context)
 {
 	const struct item *source = context;
 
 	for (const word *pointer = first_word(start); (uintptr_t)(pointer + 1) <= end; pointer++) {
-		struct item *item = unreached_target(pointer);
+		uintptr_t address = *pointer;
 
-		if (item)
-			reach(item, forest_add(source->holder, item->row, item->size));
+		if (!inventory_spans(&marker.inventory, address))
+			continue;
+		if (marker.put_off - marker.followed == PENDING)
+			follow_oldest();
+
+		struct item *near = inventory_near(&marker.inventory, address);
+
+		__builtin_prefetch(near, 1);
+		marker.pending[marker.put_off++ % PENDING] = (struct pending){ address, near, source->holder };
 	}
 }
 
@@ -106,16 +144,27 @@ static ALWAYS_INLINE void read_block(const struct item *item, pages_visitor *sca
 		pages_each_readable(item_start(item), item_usable_end(item), scan, item);
 }
 
-void mark_onwards(void)
+static void scan_next_block(void)
 {
 	const struct item *items = marker.inventory.items;
+	const uint32_t *next = &marker.queue[marker.scanned++];
 
-	for (; marker.scanned < marker.reached && !all_are_reached(); marker.scanned++) {
-		if (marker.scanned + 2 * READ_AHEAD < marker.reached) {
-			__builtin_prefetch(&items[marker.queue[marker.scanned + 2 * READ_AHEAD]]);
-			__builtin_prefetch((const void *)item_start(&items[marker.queue[marker.scanned + READ_AHEAD]]));
-		}
-		read_block(&items[marker.queue[marker.scanned]], scan_block);
+	if (marker.scanned + 2 * READ_AHEAD <= marker.reached) {
+		__builtin_prefetch(&items[next[2L * READ_AHEAD]]);
+		__builtin_prefetch((const void *)item_start(&items[next[READ_AHEAD]]));
+	}
+	read_block(&items[*next], scan_block);
+}
+
+void mark_onwards(void)
+{
+	while (!all_are_reached()) {
+		if (marker.scanned < marker.reached)
+			scan_next_block();
+		else if (marker.followed != marker.put_off)
+			follow_oldest();
+		else
+			break;
 	}
 }
 

@@ -133,6 +133,18 @@ void profile_remember_switches(void)
 		inherited.run_switches = inherited.switches;
 }
 
+/* It times itself, so ticks must not count it again. */
+static void find_retainers(struct slot *slot)
+{
+	bool was_ticking = slot->timer.running;
+
+	timer_stop(&slot->timer);
+	threads_claim_signal();
+	retainers_find(slot, real_usable_size);
+	if (was_ticking)
+		thread_start_ticks(slot);
+}
+
 void profile_end(enum raw_end kind, int code)
 {
 	struct slot *slot = guest_enter_if_recording();
@@ -145,10 +157,8 @@ void profile_end(enum raw_end kind, int code)
 		heap_settle(slot);
 	else
 		heap_stop_sampling(slot);
-	if (kind == RAW_END_EXIT && retainers_wanted) {
-		threads_claim_signal();
-		retainers_find(slot, real_usable_size);
-	}
+	if (kind == RAW_END_EXIT && retainers_wanted)
+		find_retainers(slot);
 	slots_publish_totals();
 	slot_publish_cpu(slot);
 	census_finish(slot);

@@ -131,13 +131,12 @@ static void add_phases(struct merge *merge)
 	const struct raw_header *header = &merge->recording.header;
 	uint64_t cpu_left = merge->cpu_ns, elapsed_left = merge->source->end_ns - merge->source->start_ns;
 	double pace = cpu_left > elapsed_left ? (double)elapsed_left / (double)cpu_left : 1;
-	uint64_t profiler_ns = less(merge->overhead_ns, header->retainers_ns); /* ticks see the marking too */
 	bool exited = header->at_exit.time_ns;
 	const uint64_t cpu[PHASE_COUNT] = {
 		[PHASE_INIT] = less(cpu_of(&header->at_main), cpu_of(&merge->source->inherited)),
 		[PHASE_MUT] = UINT64_MAX,
 		[PHASE_GC] = merge->gc_ns,
-		[PHASE_PROFILER] = profiler_ns,
+		[PHASE_PROFILER] = merge->overhead_ns,
 		[PHASE_CENSUS] = header->census_ns,
 		[PHASE_RETAINERS] = header->retainers_ns,
 		[PHASE_EXIT] =
@@ -147,7 +146,7 @@ static void add_phases(struct merge *merge)
 		[PHASE_INIT] = header->at_main.time_ns,
 		[PHASE_MUT] = UINT64_MAX,
 		[PHASE_GC] = whole((double)merge->gc_ns * pace),
-		[PHASE_PROFILER] = whole((double)profiler_ns * pace),
+		[PHASE_PROFILER] = whole((double)merge->overhead_ns * pace),
 		[PHASE_CENSUS] = whole((double)header->census_ns * pace),
 		[PHASE_RETAINERS] = header->retainers_ns,
 		[PHASE_EXIT] =

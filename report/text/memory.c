@@ -92,7 +92,7 @@ void section_rss_advice(const struct sheet *sheet)
 	const struct rss_split *rss = &profile->run.rss;
 	double seconds = (double)rss->time_ns / 1e9 + 0.0005;
 
-	if (sheet->metric >= METRIC_WAIT || rss->mapped < NOTABLE_BYTES)
+	if (sheet->metric >= METRIC_WAIT || sheet->metric == METRIC_LOST || rss->mapped < NOTABLE_BYTES)
 		return;
 	if (sheet->metric != METRIC_MAPPED && rss->mapped > rss->heap && rss->mapped > rss->total / 4)
 		sheet_say(sheet,

@@ -92,3 +92,8 @@ def test_real_programs_lose_what_memcheck_says(command):
     shutil.copy(build("holds_and_loses.c", "-c"), "lose.o")
     env = {"PERL_HASH_SEED": 1}
     assert record(*command, retainers=True, env=env).folded("lost").total == lost_by_memcheck(*command, env=env) > 0
+
+
+def test_marking_is_not_taken_out_of_the_programs_time():
+    profile = scene("large", "2000000", "0.3")
+    assert profile.folded("time").inherited("compute") == pytest.approx(0.3e6, rel=0.1)

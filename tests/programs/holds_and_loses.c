@@ -1,4 +1,5 @@
-/* holds_and_loses SCENE [ARGUMENT]: blocks that are held in every way, and blocks that are lost in every shape. */
+/* holds_and_loses SCENE [ARGUMENT [SECONDS]]: blocks that are held in every way, and blocks that are lost in every
+ * shape. */
 #include "chores.h"
 
 #include <dlfcn.h>
@@ -304,7 +305,8 @@ int main(int argc, char **argv)
 	} scenes[] = { { "loses", loses },   { "holds", holds }, { "busy", busy },
 		       { "leaves", leaves }, { "forks", forks }, { "large", large } };
 
-	argument = argv[argc - 1];
+	argument = argv[argc > 2 ? 2 : 1];
+	compute(argc > 3 ? atof(argv[3]) : 0);
 	sem_init(&ready, 0, 0);
 	for (size_t i = 0; i < sizeof(scenes) / sizeof(scenes[0]); i++)
 		if (strcmp(argv[1], scenes[i].name) == 0)
