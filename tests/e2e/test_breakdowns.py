@@ -8,6 +8,7 @@ from pytest import approx
 from text_tables import number, outline, prose, row, rows, tables, total
 
 MB = 1_000_000
+MOMENTS = "--metric=live", "--metric=peak", "--at=1000"
 
 
 def scene(name, exact, **settings):
@@ -38,12 +39,14 @@ def hp_samples(text):
 ])
 def test_live_heap_by(name, by, bands, exact):
     profile = scene(name, exact)
-    table = rows(profile.report("--metric=live", f"--by={by}"), by.upper())
+    moments = [rows(profile.report(moment, f"--by={by}"), by.upper()) for moment in MOMENTS]
     folded = profile.folded("live", f"--by={by}").stacks
     last = hp_samples(profile.report("--format=hp", f"--by={by}"))[-1][1]
     for band, size in bands.items():
         pattern = re.compile(r"(\(\d+\))?" + "[ _]".join(map(re.escape, band.split())) + "($|[ _/])")
-        assert sum(number(rest[0]) for label, rest in table.items() if pattern.match(label)) == near(size, exact), table
+        for table in moments:
+            found = sum(number(rest[0]) for label, rest in table.items() if pattern.match(label))
+            assert found == near(size, exact), table
         assert sum(cost for label, cost in last.items() if pattern.match(label)) == near(size, exact)
         if by != "stack":
             assert sum(cost for (label,), cost in folded.items() if pattern.match(label)) == near(size, exact)

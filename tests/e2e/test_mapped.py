@@ -43,3 +43,4 @@ def test_pythons_arenas_explain_its_resident_set():
     assert number(split["live heap"][1]) < 5
     earlier = re.search(r"mapped earlier: see (\S+)\.", prose(text))[1]
     assert profile.folded("mapped", earlier).total == pytest.approx(200000 * 480, rel=0.1)
+    assert re.search(r"^python\S*\t\d{8,}$", profile.report("--format=hp", "--metric=mapped", "--by=module"), re.M)

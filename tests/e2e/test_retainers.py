@@ -1,7 +1,6 @@
 """--retainers: who holds each block at exit, and which blocks are lost."""
 import re
 import shutil
-from pathlib import Path
 
 import pytest
 from harness import build, record, run
@@ -76,7 +75,13 @@ def test_long_chains_and_large_tables_leave_a_small_profile():
     roots = held(profile)
     assert roots["table"] == 2000000 and roots["after_table"] == 3000
     assert sum(roots.values()) == profile.folded("live").total and "(lost)" not in roots
-    assert Path(profile.path).stat().st_size < 2 << 20
+    assert profile.path.stat().st_size < 2 << 20
+
+
+def test_paths_do_not_multiply_without_end():
+    profile = scene("tangles", "1000000")
+    assert held(profile) == {"by_chain": 24000000}
+    assert profile.path.stat().st_size < 16 << 20
 
 
 def test_a_table_is_one_root_in_a_stripped_program():

@@ -297,13 +297,35 @@ CENTRE void large(void)
 	}
 }
 
+/* Each number gives another stack. */
+CENTRE void **kept_by_path(long path, int depth)
+{
+	if (!depth)
+		return kept(3 * sizeof(void *));
+	if (path % 2)
+		return used(kept_by_path(path / 2, depth - 1));
+	return kept_by_path(path / 2, depth - 1);
+}
+
+/* A tree in which nearly every block is reached through a sequence of stacks of its own. */
+CENTRE void tangles(void)
+{
+	long count = atol(argument);
+	void ***blocks = (void ***)kept((size_t)count * sizeof(*blocks));
+
+	by_chain = blocks[0] = kept_by_path(0, 0);
+	for (long i = 1; i < count; i++)
+		blocks[(i - 1) / 3][(i - 1) % 3] = blocks[i] = kept_by_path(random(), 8);
+	free(blocks);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenes[] = { { "loses", loses },   { "holds", holds }, { "busy", busy },
-		       { "leaves", leaves }, { "forks", forks }, { "large", large } };
+	} scenes[] = { { "loses", loses }, { "holds", holds }, { "busy", busy },      { "leaves", leaves },
+		       { "forks", forks }, { "large", large }, { "tangles", tangles } };
 
 	argument = argv[argc > 2 ? 2 : 1];
 	compute(argc > 3 ? atof(argv[3]) : 0);
