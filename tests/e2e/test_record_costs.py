@@ -103,3 +103,18 @@ def test_exact_totals_match_valgrinds(job):
     assert allocations > 20000
     assert profile.folded("allocs").total == pytest.approx(allocations, rel=0.001)
     assert total(profile.report(), "total alloc") == profile.folded("bytes").total == pytest.approx(size, rel=0.001)
+
+
+@pytest.mark.parametrize("flags", [(), ("-static-libstdc++",), ("-l:libtcmalloc_minimal.so.4",)],
+                         ids=["glibc", "static-c++", "tcmalloc"])
+def test_every_entry_point_is_counted_once_and_its_free_is_seen(flags):
+    program = build("every_entry_point.cc", *flags)
+    profile = record(program, exact=True)
+    allocated, live = profile.folded("bytes"), profile.folded("live")
+    callers = [name for name in allocated.names if name.startswith("by_")]
+    assert len(callers) == 21
+    assert {name: (allocated.own(name), live.own(name)) for name in callers} == dict.fromkeys(callers, (4096000, 4096))
+    assert b"secret" not in profile.path.read_bytes()
+    sampled = record(program)
+    assert sampled.folded("bytes").total == allocated.total
+    assert sampled.folded("live").total == pytest.approx(live.total, rel=0.1)

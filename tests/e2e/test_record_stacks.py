@@ -71,3 +71,13 @@ def test_alloca_realigned_stacks_and_signal_handlers(compiler, flags, threads):
     assert allocs.inherited("main", "play", "with_alloca", "raises", "handles", "realigned_with_alloca") > 0
     assert allocs.inherited("main", "is_stepped_through", "realigned_leaf", "handles_a_step") > 20
     assert not re.search(r"\bcut\b", profile.prose())
+
+
+def test_stacks_of_2000_frames_are_whole_and_deeper_ones_keep_their_leaf_end():
+    whole = [1998, 3, 1500, 1998]  # with main and hold, 2,000
+    profile = record(build("every_entry_point.cc"), whole[0], 5000, *whole[1:3], 50000, whole[3], exact=True)
+    stacks = {stack: allocs for stack, allocs in profile.folded("allocs").stacks.items() if "descend" in stack}
+    cut = {stack: allocs for stack, allocs in stacks.items() if "[cut]" in stack}
+    assert {len(stack) - 2: stacks[stack] for stack in stacks.keys() - cut} == {3: 3, 1500: 3, 1998: 6}
+    assert sum(cut.values()) == 6
+    assert all(len(stack) > 2000 and stack[-1].startswith("hold") for stack in cut)
