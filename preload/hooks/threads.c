@@ -151,6 +151,9 @@ EXPORT int prctl(int option, ...)
 		words[i] = va_arg(arguments, unsigned long);
 	va_end(arguments);
 
+	if (option == PR_SET_TSC && words[0] == PR_TSC_SIGSEGV) /* the vdso's clock would fault, even in a tick */
+		PUBLISH(sys_read_clock, sys_read_clock_by_call);
+
 	int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
 
 	if (option == PR_SET_NAME && result == 0)

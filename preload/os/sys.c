@@ -10,11 +10,17 @@
 enum { MOST_LISTED = 4096, ALWAYS_ALLOWED = 2 << 20 };
 
 uint64_t sys_own_memory;
+__typeof__(clock_gettime) *sys_read_clock = sys_read_clock_by_call;
 
 static struct {
 	uint32_t count;
 	struct iovec list[MOST_LISTED];
 } unforked;
+
+int sys_read_clock_by_call(clockid_t clock, struct timespec *now)
+{
+	return (int)sys(clock_gettime, clock, now);
+}
 
 void *sys_map(size_t size)
 {

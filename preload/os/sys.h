@@ -28,11 +28,16 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
 
+/* libc's own clock_gettime() once that is found, or else the system call. Never one that the program has put before
+ * it, which may fake the time, lock or allocate. */
+extern HIDDEN __typeof__(clock_gettime) *sys_read_clock;
+int sys_read_clock_by_call(clockid_t clock, struct timespec *now);
+
 static inline uint64_t sys_clock_ns(clockid_t clock)
 {
 	struct timespec now = { 0 };
 
-	clock_gettime(clock, &now);
+	sys_read_clock(clock, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
 }
 

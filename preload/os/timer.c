@@ -32,7 +32,7 @@ uint64_t timer_kernel_tick_ns(void)
 {
 	struct timespec resolution = { 0 };
 
-	clock_getres(CLOCK_MONOTONIC_COARSE, &resolution);
+	sys(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
 	return resolution.tv_nsec ? (uint64_t)resolution.tv_nsec : NS_PER_MS;
 }
 

@@ -110,6 +110,7 @@ static void start(void)
 	process.started = true;
 	process.pid = sys(getpid);
 	real_find_allocator();
+	real_find_clock();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
 	real_withdraw_missing(settings.options.waits && !process.off);
 	if (process.off)

@@ -116,6 +116,11 @@ static void *find_in(const struct link_map *object, const char *name, uint32_t h
 	return ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
 }
 
+void *next_find_in(const struct link_map *object, const char *name)
+{
+	return object ? find_in(object, name, hash_of(name)) : NULL;
+}
+
 struct search {
 	const char *name;
 	uint32_t objects; /* how many to search at most, counting ours */

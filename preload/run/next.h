@@ -30,6 +30,9 @@ void *next_find(const char *name);
 /* Also among those loaded later; the one that defines it is then kept loaded. Context: ordinary. */
 void *next_find_anywhere(const char *name);
 
+/* That object's own definition, or NULL. */
+void *next_find_in(const struct link_map *object, const char *name);
+
 /* Our own dynamic symbols, from the first that is defined. */
 struct exports {
 	Elf64_Sym *first, *end;

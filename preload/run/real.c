@@ -122,6 +122,11 @@ void real_find_allocator(void)
 		allocator.fast_new = allocator.fast_malloc;
 }
 
+void real_find_clock(void)
+{
+	sys_read_clock = next_find_in(object_of(gnu_get_libc_version()), "clock_gettime") ?: sys_read_clock;
+}
+
 bool real_in_allocator(const void *code)
 {
 	return object_of(code) == object_of(allocator.malloc);

@@ -34,6 +34,7 @@ struct allocator {
 extern HIDDEN struct allocator allocator;
 
 void real_find_allocator(void);
+void real_find_clock(void);
 bool real_in_allocator(const void *code);
 
 /* glibc keeps a chunk's size, with three flag bits, just before the block. */

@@ -222,7 +222,7 @@ def stress(name, operations, prefix):
 
 
 STRESSORS = {"malloc": 200000, "fork": 2000, "vfork": 2000, "pthread": 5000, "signal": 200000, "sigsegv": 100000,
-             "sigq": 100000, "sigrt": 20000, "sigsuspend": 20000, "sigpending": 100000, "signest": 2000,
+             "sigq": 100000, "sigrt": 20000, "sigsuspend": 20000, "sigpending": 100000, "signest": 100000,
              "sigfd": 100000}
 SCENARIOS |= {f"stress_{name}": Scenario(functools.partial(stress, name, operations), {"time": ["stress-ng"]})
               for name, operations in STRESSORS.items()}
