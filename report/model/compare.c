@@ -93,7 +93,7 @@ static void name_pairs(struct comparison *comparison, struct pairs *pairs, const
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		const struct centre *centre = &profile->centres.items[i];
 		struct pair *pair = &pairs->items[matching->numbers[side][i]];
-		enum pool pool = matching->pools.items[matching->numbers[side][i]];
+		enum pool pool = matching->pools[matching->numbers[side][i]];
 		const char *module = centre_module(profile, centre)->name;
 
 		if (!pool)
@@ -215,15 +215,15 @@ struct comparison *comparison_build(const struct profile *before, const struct p
 	comparison->after = after;
 	comparison->before_rows = matching.numbers[BEFORE];
 	comparison->after_rows = matching.numbers[AFTER];
-	pairs.items = xcalloc(matching.pools.count, sizeof(*pairs.items));
-	for (; pairs.count < matching.pools.count; pairs.count++)
+	pairs.items = xcalloc(matching.count, sizeof(*pairs.items));
+	for (; pairs.count < matching.count; pairs.count++)
 		pairs.items[pairs.count] = (struct pair){ .number = pairs.count, .has_cost = pairs.count == ROOT };
 	name_pairs(comparison, &pairs, &matching, BEFORE);
 	name_pairs(comparison, &pairs, &matching, AFTER);
 	add_profile(&pairs, before, comparison->before_rows, BEFORE);
 	add_profile(&pairs, after, comparison->after_rows, AFTER);
 	order_rows(comparison, &pairs);
-	vec_free(&matching.pools);
+	free(matching.pools);
 	free(pairs.items);
 	return comparison;
 }

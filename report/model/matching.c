@@ -55,13 +55,13 @@ static void number_names(struct matching *matching, struct interner *names, cons
 	bool one_executable = count_executables(profiles[BEFORE]) <= 1 && count_executables(profiles[AFTER]) <= 1;
 	const struct profile *profile = profiles[side];
 	uint32_t *number = matching->numbers[side] = xcalloc(profile->centres.count, sizeof(uint32_t));
-	VEC(enum pool) pools = { 0 };
+	enum pool *pools = xcalloc(profile->modules.count, sizeof(*pools));
 
-	vec_each(module, &profile->modules)
-		vec_push(&pools, pool_of(module, profiles[!side], one_executable));
+	for (size_t i = 0; i < profile->modules.count; i++)
+		pools[i] = pool_of(&profile->modules.items[i], profiles[!side], one_executable);
 	vec_each(centre, &profile->centres) {
 		const struct module *module = centre_module(profile, centre);
-		enum pool pool = centre->function ? pools.items[centre->module] : POOL_NONE;
+		enum pool pool = centre->function ? pools[centre->module] : POOL_NONE;
 		const char *name = (centre->unnamed ? strrchr(centre->full_name, '+') : NULL) ?: centre->full_name;
 
 		if (pool == POOL_UNNAMED && (!centre->unnamed || name == centre->full_name))
@@ -72,11 +72,10 @@ static void number_names(struct matching *matching, struct interner *names, cons
 				  pool ? "" : name, centre->unnamed && !pool ? module->build_id : "");
 
 		*number = intern_id(names, identity);
-		vec_extend(&matching->pools, names->entries.count);
-		matching->pools.items[*number++] = pool;
+		matching->pools[*number++] = pool;
 		free(identity);
 	}
-	vec_free(&pools);
+	free(pools);
 }
 
 static int compare_members(const void *left, const void *right)
@@ -123,7 +122,9 @@ struct matching matching_build(const struct profile *before, const struct profil
 	const struct profile *const profiles[] = { before, after };
 	VEC(struct member) members = { 0 };
 	struct interner names = { 0 };
-	struct matching matching = { 0 };
+	/* A centre brings at most a number for its name, and one for its place. */
+	struct matching matching = { .pools = xcalloc(before->centres.count + after->centres.count,
+						      2 * sizeof(enum pool)) };
 
 	for (int side = BEFORE; side < SIDES; side++) {
 		number_names(&matching, &names, profiles, side);
@@ -131,21 +132,18 @@ struct matching matching_build(const struct profile *before, const struct profil
 			uint32_t *number = &matching.numbers[side][centre - profiles[side]->centres.items];
 			const char *build_id = centre_module(profiles[side], centre)->build_id;
 
-			if (centre->file && !matching.pools.items[*number])
+			if (centre->file && !matching.pools[*number])
 				vec_push(&members,
 					 (struct member){ centre, basename(centre->file), build_id, number, side });
 		}
 	}
-
-	uint32_t count = names.entries.count;
-
+	matching.count = names.entries.count;
 	vec_sort(&members, compare_members);
 	for (size_t first = 0, next = 0; first < members.count; first = next) {
 		while (next < members.count && *members.items[next].number == *members.items[first].number)
 			next++;
-		split_by_file(members.items + first, members.items + next, &count);
+		split_by_file(members.items + first, members.items + next, &matching.count);
 	}
-	vec_extend(&matching.pools, count);
 	interner_free(&names);
 	vec_free(&members);
 	return matching;

@@ -11,7 +11,8 @@ enum pool { POOL_NONE, POOL_UNNAMED, POOL_ALL };
 
 struct matching {
 	uint32_t *numbers[SIDES]; /* by centre; equal for the same function, and ROOT for MAIN */
-	VEC(enum pool) pools;	  /* by number */
+	enum pool *pools;	  /* by number */
+	uint32_t count;
 };
 
 /* The caller frees its parts. */
