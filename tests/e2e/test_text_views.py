@@ -72,6 +72,12 @@ def test_the_summary_agrees_with_the_report_on_inlined_functions():
     assert re.search(r"alloc: (9\d|100)% fill\b", profile.report("--summary"))
 
 
+def test_the_report_says_how_to_name_a_stripped_program():
+    stripped = record(build("compiler_like.c", "-s"), 1000, 0.02)
+    assert "compiler_like is stripped: build it with -g" in stripped.prose()
+    assert "compiler_like is stripped" not in compile_once().prose()
+
+
 def test_wrappers_can_be_kept():
     text = compile_once().report("--wrappers=keep", "--metric=bytes", "-P")
     assert number(rows(text, "COST CENTRE")["xmalloc"][2]) == ALL_BYTES - BYTES["hold"]

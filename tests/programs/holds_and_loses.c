@@ -139,7 +139,7 @@ CENTRE void guard_block(void)
 
 CENTRE void *wait_holding(void *name)
 {
-	void *volatile block = kept(9000);
+	__attribute__((unused)) void *volatile block = kept(9000);
 
 	pthread_setname_np(pthread_self(), name);
 	by_thread = kept(10000);
@@ -170,7 +170,7 @@ CENTRE void holds(void)
 	pthread_create(&thread, NULL, wait_holding, "waiter");
 	sem_wait(&ready);
 
-	void *volatile local = kept(8000);
+	__attribute__((unused)) void *volatile local = kept(8000);
 
 	exit(0);
 	used(local);
@@ -232,7 +232,7 @@ CENTRE void busy(void)
 
 CENTRE void *outlive(void *main_thread)
 {
-	void *volatile local = kept(8000);
+	__attribute__((unused)) void *volatile local = kept(8000);
 
 	pthread_join((pthread_t)main_thread, NULL);
 	exit(0);
@@ -241,7 +241,7 @@ CENTRE void *outlive(void *main_thread)
 
 CENTRE void exit_in_coroutine(void)
 {
-	void *volatile local = kept(500);
+	__attribute__((unused)) void *volatile local = kept(500);
 
 	exit(0);
 	used(local);
@@ -251,7 +251,7 @@ CENTRE void exit_in_coroutine(void)
 CENTRE void leaves(void)
 {
 	static ucontext_t here, there;
-	void *volatile local = kept(8000);
+	__attribute__((unused)) void *volatile local = kept(8000);
 	pthread_t thread;
 
 	by_start = kept(1000);
