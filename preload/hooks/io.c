@@ -10,20 +10,20 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* Asked each time, since libc closes descriptors where we cannot see it. A file is ruled out by the cheaper call,
- * which unlike fstat never goes to a file server. */
-static bool carries_messages(int fd)
+/* A file is told by the cheaper call, which unlike fstat never goes to a file server. */
+enum descriptor io_kind_of(int fd)
 {
 	struct stat status;
 
 	status.st_mode = 0;
-	return sys(lseek, fd, 0, SEEK_CUR) == -ESPIPE && sys(fstat, fd, &status) == 0 &&
-	       (S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode));
+	if (sys(lseek, fd, 0, SEEK_CUR) != -ESPIPE || sys(fstat, fd, &status) < 0)
+		return DESCRIPTOR_FILE;
+	return S_ISSOCK(status.st_mode) || S_ISFIFO(status.st_mode) ? DESCRIPTOR_OF_MESSAGES : DESCRIPTOR_STREAM;
 }
 
-void io_count_message(struct messages *messages, int fd, ssize_t result)
+static void count_if_message(struct messages *messages, int fd, ssize_t result)
 {
-	if (result > 0 && carries_messages(fd))
+	if (result > 0 && io_kind_of(fd) == DESCRIPTOR_OF_MESSAGES)
 		messages_add(messages, (uint64_t)result);
 }
 
@@ -46,8 +46,20 @@ static void count_batch(struct messages *messages, int flags, const struct mmsgh
 		return TIMED(kind, arguments, count_messages);                                                         \
 	}
 
-#define READ(...) TRANSFER(RAW_WAIT_READ, ssize_t, __VA_ARGS__, io_count_message(&wait.received, fd, result))
-#define WRITE(...) TRANSFER(RAW_WAIT_WRITE, ssize_t, __VA_ARGS__, io_count_message(&wait.sent, fd, result))
+#define ON_DESCRIPTOR(kind, direction, name, parameters, arguments)                                                    \
+	WAIT_HOOK(ssize_t, name, parameters, arguments)                                                                \
+	{                                                                                                              \
+		return TIMED_TRANSFER(kind, 0, fd, arguments, direction);                                              \
+	}
+
+#define ON_FILE(kind, type, name, parameters, arguments)                                                               \
+	WAIT_HOOK(type, name, parameters, arguments)                                                                   \
+	{                                                                                                              \
+		return TIMED_AS(kind, WAIT_BRIEF, arguments, );                                                        \
+	}
+
+#define READ(...) ON_DESCRIPTOR(RAW_WAIT_READ, received, __VA_ARGS__)
+#define WRITE(...) ON_DESCRIPTOR(RAW_WAIT_WRITE, sent, __VA_ARGS__)
 #define RECEIVE(...) TRANSFER(RAW_WAIT_READ, ssize_t, __VA_ARGS__, count_on_socket(&wait.received, flags, result))
 #define SEND(...) TRANSFER(RAW_WAIT_WRITE, ssize_t, __VA_ARGS__, count_on_socket(&wait.sent, 0, result))
 
@@ -59,16 +71,16 @@ WRITE(writev, (int fd, const struct iovec *parts, int count), (fd, parts, count)
 
 /* Sockets and pipes have no offsets, so these pass no messages. */
 #define WITH_OFFSET(bits)                                                                                              \
-	BLOCKING(RAW_WAIT_READ, ssize_t, pread##bits, (int fd, void *data, size_t size, off_t at),                     \
-		 (fd, data, size, at))                                                                                 \
-	BLOCKING(RAW_WAIT_READ, ssize_t, __pread##bits##_chk,                                                          \
-		 (int fd, void *data, size_t size, off_t at, size_t room), (fd, data, size, at, room))                 \
-	BLOCKING(RAW_WAIT_READ, ssize_t, preadv##bits, (int fd, const struct iovec *parts, int count, off_t at),       \
-		 (fd, parts, count, at))                                                                               \
-	BLOCKING(RAW_WAIT_WRITE, ssize_t, pwrite##bits, (int fd, const void *data, size_t size, off_t at),             \
-		 (fd, data, size, at))                                                                                 \
-	BLOCKING(RAW_WAIT_WRITE, ssize_t, pwritev##bits, (int fd, const struct iovec *parts, int count, off_t at),     \
-		 (fd, parts, count, at))
+	ON_FILE(RAW_WAIT_READ, ssize_t, pread##bits, (int fd, void *data, size_t size, off_t at),                      \
+		(fd, data, size, at))                                                                                  \
+	ON_FILE(RAW_WAIT_READ, ssize_t, __pread##bits##_chk, (int fd, void *data, size_t size, off_t at, size_t room), \
+		(fd, data, size, at, room))                                                                            \
+	ON_FILE(RAW_WAIT_READ, ssize_t, preadv##bits, (int fd, const struct iovec *parts, int count, off_t at),        \
+		(fd, parts, count, at))                                                                                \
+	ON_FILE(RAW_WAIT_WRITE, ssize_t, pwrite##bits, (int fd, const void *data, size_t size, off_t at),              \
+		(fd, data, size, at))                                                                                  \
+	ON_FILE(RAW_WAIT_WRITE, ssize_t, pwritev##bits, (int fd, const struct iovec *parts, int count, off_t at),      \
+		(fd, parts, count, at))
 
 #define WITH_OPTIONAL_OFFSET(reader, writer, copier)                                                                   \
 	READ(reader, (int fd, const struct iovec *parts, int count, off_t at, int flags),                              \
@@ -84,7 +96,7 @@ WITH_OPTIONAL_OFFSET(preadv64v2, pwritev64v2, sendfile64)
 
 TRANSFER(RAW_WAIT_WRITE, ssize_t, splice, (int from, off_t *from_at, int to, off_t *to_at, size_t size, unsigned flags),
 	 (from, from_at, to, to_at, size, flags),
-	 (io_count_message(&wait.received, from, result), io_count_message(&wait.sent, to, result)))
+	 (count_if_message(&wait.received, from, result), count_if_message(&wait.sent, to, result)))
 
 RECEIVE(recv, (int fd, void *data, size_t size, int flags), (fd, data, size, flags))
 RECEIVE(__recv_chk, (int fd, void *data, size_t size, size_t room, int flags), (fd, data, size, room, flags))

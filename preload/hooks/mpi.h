@@ -49,7 +49,7 @@ int mpi_absent(void);
 	static NOINLINE WAITS_ONLY int both_##name(name##_real *real, UNWRAP parameters)                               \
 	{                                                                                                              \
 		struct wait wait;                                                                                      \
-		if (!wait_begin(&wait, "MPI_" #name, RAW_WAIT_MPI))                                                    \
+		if (!wait_begin(&wait, "MPI_" #name, RAW_WAIT_MPI, WAIT_BRIEF))                                        \
 			return real arguments;                                                                         \
 		int result = mpi_abi() ? count_##name(real, &wait, UNWRAP arguments) : real arguments;                 \
 		wait_end(&wait);                                                                                       \

@@ -14,18 +14,12 @@ struct transfers {
 
 static struct transfers libc;
 
-static void count(struct wait *wait, struct messages *messages, const FILE *stream, ssize_t result)
-{
-	wait->inside_libc = true;
-	io_count_message(messages, stream->_fileno, result);
-}
-
 static ssize_t stream_read(FILE *stream, void *data, ssize_t size)
 {
 	transfer_function *real = libc.read;
 	const char *call = "stdio read";
 
-	return TIMED(RAW_WAIT_READ, (stream, data, size), count(&wait, &wait.received, stream, result));
+	return TIMED_TRANSFER(RAW_WAIT_READ, WAIT_INSIDE_LIBC, stream->_fileno, (stream, data, size), received);
 }
 
 static ssize_t stream_write(FILE *stream, void *data, ssize_t size)
@@ -33,7 +27,7 @@ static ssize_t stream_write(FILE *stream, void *data, ssize_t size)
 	transfer_function *real = libc.write;
 	const char *call = "stdio write";
 
-	return TIMED(RAW_WAIT_WRITE, (stream, data, size), count(&wait, &wait.sent, stream, result));
+	return TIMED_TRANSFER(RAW_WAIT_WRITE, WAIT_INSIDE_LIBC, stream->_fileno, (stream, data, size), sent);
 }
 
 static const Elf64_Phdr *segment_at(const struct dl_phdr_info *object, uint32_t type, const void *address)

@@ -38,22 +38,6 @@ static bool has_slept(void)
 	return thread.sleeps != before;
 }
 
-/* An error handler may jump out of an MPI call, so being inside one is judged by depth. */
-bool wait_begin(struct wait *wait, const char *call, enum raw_wait kind)
-{
-	if (unwinder_running || *guest_state == GUEST_OFF || (uintptr_t)wait < thread.mpi_call)
-		return false;
-	*wait = (struct wait){ .call = call, .kind = kind };
-	thread.mpi_call = kind == RAW_WAIT_MPI ? (uintptr_t)wait : 0;
-	if (*guest_state == GUEST_RECORDING && counting_is_paused())
-		return true;
-	wait->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
-	if (kind != RAW_WAIT_MPI)
-		wait->off_cpu_ns =
-			wait->start_ns - thread.read_at_ns < FRESH_NS ? thread.off_cpu_ns : read_off_cpu_ns();
-	return true;
-}
-
 /* MPI waits by spinning, so all of its time counts. */
 static uint64_t blocked_ns(const struct wait *wait, uint64_t elapsed_ns)
 {
@@ -81,6 +65,8 @@ static void add_to_row(struct slot *slot, struct raw_key key, enum raw_measure m
 
 	row->amount += costs->bytes;
 	row->count += costs->count;
+	if (measure == RAW_WAIT)
+		return;
 	row->largest = MAX(row->largest, costs->largest);
 	row->transfer_ns += transfer_ns;
 }
@@ -104,6 +90,48 @@ static uint32_t outside_module(uint32_t node)
 	return node;
 }
 
+static struct raw_key key_of(struct slot *slot, const struct wait *wait, const struct position *caller)
+{
+	uint32_t node = walker_walk(&slot->walker, caller, NULL);
+
+	return (struct raw_key){ wait->traits & WAIT_INSIDE_LIBC ? outside_module(node) : node, slot->thread,
+				 names_intern(wait->call), RAW_WAIT, .kind = wait->kind };
+}
+
+static void announce(const struct wait *wait, const struct position *caller)
+{
+	int error = errno;
+	uint64_t signals = sys_block_signals();
+	struct slot *slot = enter();
+
+	if (slot) {
+		waiting_begin(&slot->waiting, rows_find(&slot->rows, key_of(slot, wait, caller)));
+		guest_leave();
+	}
+	sys_restore_signals(signals);
+	errno = error;
+}
+
+/* An error handler may jump out of an MPI call, so being inside one is judged by depth. */
+NOINLINE bool wait_begin(struct wait *wait, const char *call, enum raw_wait kind, unsigned traits)
+{
+	const struct position caller = ARCH_CALLER();
+
+	if (unwinder_running || *guest_state == GUEST_OFF || (uintptr_t)wait < thread.mpi_call)
+		return false;
+	*wait = (struct wait){ .call = call, .kind = kind, .traits = traits };
+	thread.mpi_call = kind == RAW_WAIT_MPI ? (uintptr_t)wait : 0;
+	if (*guest_state == GUEST_RECORDING && counting_is_paused())
+		return true;
+	if (!(traits & WAIT_BRIEF))
+		announce(wait, &caller);
+	wait->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	if (kind != RAW_WAIT_MPI)
+		wait->off_cpu_ns =
+			wait->start_ns - thread.read_at_ns < FRESH_NS ? thread.off_cpu_ns : read_off_cpu_ns();
+	return true;
+}
+
 static void record(const struct wait *wait, const struct position *caller, uint64_t wait_ns, uint64_t elapsed_ns)
 {
 	struct slot *slot = enter();
@@ -113,9 +141,7 @@ static void record(const struct wait *wait, const struct position *caller, uint6
 	if (!slot)
 		return;
 	if (!counting_is_paused()) {
-		uint32_t node = walker_walk(&slot->walker, caller, NULL);
-		const struct raw_key key = { wait->inside_libc ? outside_module(node) : node, slot->thread,
-					     names_intern(wait->call), .kind = wait->kind };
+		const struct raw_key key = key_of(slot, wait, caller);
 
 		add_to_row(slot, key, RAW_WAIT, &(struct messages){ .count = wait_ns > 0, .bytes = wait_ns }, 0);
 		add_to_row(slot, key, RAW_SENT, &wait->sent, elapsed_ns);
@@ -132,6 +158,8 @@ NOINLINE void wait_end(const struct wait *wait)
 	uint64_t wait_ns = blocked_ns(wait, elapsed_ns);
 
 	thread.mpi_call = 0;
+	if (self.slot && !self.busy && *guest_state == GUEST_RECORDING)
+		waiting_forget(&self.slot->waiting);
 	if (wait_ns || wait->sent.count || wait->received.count) {
 		uint64_t signals = sys_block_signals(); /* see Note [A wait that never returns] */
 

@@ -2,8 +2,8 @@
  * Context: anywhere. Nothing here starts the library, changes errno or is a cancellation point.
  *
  * Note [A wait that never returns]
- * Cancellation, or a handler's longjmp, may leave a blocking call. So a wait lives on its caller's stack alone and is
- * recorded once it is over, with signals blocked. */
+ * Cancellation, or a handler's longjmp, may leave a blocking call. So a wait lives on its caller's stack, is
+ * announced before it begins (record/waiting.h) and recorded once it is over, both with signals blocked. */
 #ifndef PROF_WAITS_H
 #define PROF_WAITS_H
 
@@ -15,17 +15,22 @@ struct messages {
 	uint64_t count, bytes, largest;
 };
 
+enum wait_trait {
+	WAIT_BRIEF = 1 << 0, /* it ends by itself, or shows in the ticks if it does not: no need to announce it */
+	WAIT_INSIDE_LIBC = 1 << 1,
+};
+
 struct wait {
 	const char *call;
 	enum raw_wait kind;
-	bool inside_libc;
+	unsigned traits;
 	uint64_t start_ns;   /* 0 if it began while paused */
 	uint64_t off_cpu_ns; /* of the thread, at the start */
 	struct messages sent, received;
 };
 
 /* False if the call is not to be recorded; then do not call wait_end(). */
-bool wait_begin(struct wait *wait, const char *call, enum raw_wait kind);
+bool wait_begin(struct wait *wait, const char *call, enum raw_wait kind, unsigned traits);
 void wait_end(const struct wait *wait);
 
 static inline void messages_add(struct messages *messages, uint64_t bytes)
@@ -68,10 +73,11 @@ static inline void messages_add(struct messages *messages, uint64_t bytes)
 	WAIT_HOOK_AS(name, NEXT_NAMED(#name), type, name, parameters, arguments)
 
 /* In a hook's block, makes the real call and gives its result. `count_messages` sees `result` and `wait`. */
-#define TIMED(kind, arguments, count_messages)                                                                         \
+#define TIMED(kind, arguments, count_messages) TIMED_AS(kind, 0, arguments, count_messages)
+#define TIMED_AS(kind, traits, arguments, count_messages)                                                              \
 	({                                                                                                             \
 		struct wait wait;                                                                                      \
-		bool watched = wait_begin(&wait, call, kind);                                                          \
+		bool watched = wait_begin(&wait, call, kind, traits);                                                  \
 		__auto_type result = real arguments;                                                                   \
 		if (watched) {                                                                                         \
 			count_messages;                                                                                \

@@ -207,6 +207,7 @@ void slot_publish_cpu(struct slot *slot)
 
 void slot_end(struct slot *slot)
 {
+	waiting_cut_short(&slot->waiting);
 	slot_publish_cpu(slot);
 	if (!lock_take(&slots.lock))
 		return;

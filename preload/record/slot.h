@@ -9,6 +9,7 @@
 #include "record/level.h"
 #include "record/rows.h"
 #include "record/sampler.h"
+#include "record/waiting.h"
 #include "stack/walk.h"
 
 #include <pthread.h>
@@ -46,7 +47,8 @@ struct slot {
 	struct heap_thread heap;
 	struct walker walker;
 	struct timer timer;
-	uint32_t ancestors;	 /* creating threads whose stacks are above this one's */
+	uint32_t ancestors; /* creating threads whose stacks are above this one's */
+	struct waiting waiting;
 	uint32_t unseen_regions; /* entered, but not recorded */
 	bool ending;
 

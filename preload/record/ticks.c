@@ -74,6 +74,7 @@ void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t wei
 
 	count_busy_time(now_ns);
 	budget_earn(weight_ns);
+	waiting_tick(&slot->waiting, weight_ns);
 	if (header->control.switches & RAW_TICKS_OFF)
 		slot->record->paused_ns += weight_ns;
 	else if (!interrupted || modules_is_own(arch_pc_of(interrupted)))

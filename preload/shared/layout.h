@@ -83,10 +83,11 @@ enum raw_flag {
 	RAW_PERF_TICKS = 1 << 3, /* ticks come from perf events, which see user time alone */
 	RAW_TIMELINE = 1 << 4,
 	RAW_WAITS = 1 << 5,
-	RAW_RETAINERS = 1 << 6,	 /* asked for */
-	RAW_MARKED = 1 << 7,	 /* the holder records are complete */
-	RAW_WAS_PAUSED = 1 << 8, /* allocation was not counted for part of the run */
-	RAW_THREADED = 1 << 9,	 /* several threads ran, so `peak_slack` applies */
+	RAW_RETAINERS = 1 << 6,	    /* asked for */
+	RAW_MARKED = 1 << 7,	    /* the holder records are complete */
+	RAW_WAS_PAUSED = 1 << 8,    /* allocation was not counted for part of the run */
+	RAW_THREADED = 1 << 9,	    /* several threads ran, so `peak_slack` applies */
+	RAW_PERF_REFUSED = 1 << 10, /* so some thread ticks at the kernel's rate, below rate_hz */
 };
 
 /* A process that still runs holds flock(LOCK_EX) on its file. Unlocked and RAW_END_UNKNOWN means killed or crashed. */
@@ -321,6 +322,7 @@ struct raw_row {
 			uint64_t largest; /* of a message */
 			uint64_t transfer_ns;
 		};
+		uint64_t waiting_since_ns; /* of a wait that has begun and is not in `amount` yet, or 0 */
 	};
 	uint32_t own[2]; /* the library's own */
 };

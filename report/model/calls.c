@@ -49,12 +49,28 @@ static void charge(struct loader *loader, uint32_t sample, const struct raw_row 
 	samples_add(loader, sample, count, row->count);
 }
 
+/* A wait that has not ended counts up to the process's end, or up to now. */
+static struct raw_row with_open_wait(const struct merge *merge, struct raw_row row)
+{
+	bool paused = merge->recording.header.control.switches == (RAW_TICKS_OFF | RAW_CENSUS_OFF);
+	uint64_t open_ns = less(merge->source->end_ns - merge->source->start_ns, row.waiting_since_ns);
+
+	if (row.key.measure == RAW_WAIT && row.waiting_since_ns && open_ns && !paused) {
+		row.amount += open_ns;
+		row.count++;
+	}
+	return row;
+}
+
 void calls_merge(struct merge *merge)
 {
 	for (size_t i = 0; i < merge->recording.rows.count; i++) {
-		const struct raw_row *row = &merge->recording.rows.items[i];
+		const struct raw_row whole_row = with_open_wait(merge, merge->recording.rows.items[i]),
+				     *row = &whole_row;
 		uint32_t sample = merge->row_samples[i];
 
+		if (!row->count)
+			continue;
 		switch (row->key.measure) {
 		case RAW_ENTRIES:
 			samples_add(merge->loader, sample, METRIC_ENTRIES, row->count);

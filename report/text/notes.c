@@ -62,9 +62,16 @@ static void note_heap(const struct sheet *sheet)
 	if (sheet->profile->query.by == BY_TYPE && (sheet->metric == METRIC_BYTES || sheet->metric == METRIC_ALLOCS))
 		sheet_say(sheet, "Classes are read from live objects, so --metric=peak and --metric=live name more.");
 	if (sheet->metric == METRIC_WAIT)
-		sheet_say(sheet,
-			  "Waits are summed over threads; --thread=main leaves out idle helpers. A wait that has "
-			  "not ended, or that bypasses libc's functions, is not seen.");
+		sheet_say(sheet, "Waits are summed over threads; --thread=main leaves out idle helpers. Those that "
+				 "bypass libc's functions are not seen: see libprof(7).");
+}
+
+static void note_window(const struct sheet *sheet)
+{
+	const struct query *query = &sheet->profile->query;
+
+	if (sheet->metric == METRIC_TIME && (query->has_from || query->has_to))
+		sheet_say(sheet, "--from and --to cut time and the live heap; the other totals are of the whole run.");
 }
 
 static void note_allocator_time(const struct sheet *sheet)
@@ -165,7 +172,8 @@ void section_notes(const struct sheet *sheet)
 	note_heap(sheet);
 	note_wrappers(sheet);
 	if (sheet->report->view == VIEW_COSTS)
-		note_allocator_time(sheet);
+		note_window(sheet);
+	note_allocator_time(sheet);
 	section_rss_advice(sheet);
 	vec_each(note, &sheet->profile->notes)
 		sheet_say(sheet, "Note: %s", *note);

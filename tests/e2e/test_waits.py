@@ -4,7 +4,7 @@ import socket
 from pathlib import Path
 
 import pytest
-from harness import Profile, build, preload_env, record, redis_server, run, started, wait_until
+from harness import PROFRUN, Folded, Profile, build, preload_env, record, redis_server, report, run, started, wait_until
 from harness.stats import calls, messages
 
 WAIT_US = 50000
@@ -59,6 +59,27 @@ def test_messages_are_counted_on_pipes_and_sockets_and_not_on_files(flags):
 def test_cancellation_errors_and_symbol_versions_are_kept(flags, settings):
     run(build("waits.c", *flags), "contracts")
     record(build("waits.c", *flags), "contracts", **settings)
+
+
+def test_a_wait_that_is_cancelled_counts():
+    assert record(build("waits.c"), "contracts", waits=True).folded("wait").own("wait_for_ever") > WAIT_US
+
+
+def test_a_deadlock_shows_while_it_lasts_and_after_the_kill():
+    def both_wait():
+        waits = Folded(report("--format=folded", "--metric=wait", "waits.prof.raw", status=None).stdout)
+        return min(waits.own("hangs"), waits.own("stuck")) > 4 * WAIT_US
+    with started(PROFRUN, "--waits", build("waits.c"), "hangs") as process:
+        wait_until(both_wait)
+        process.terminate()
+        process.wait()
+    assert both_wait()
+    assert {name: call["waits"] for name, call in calls("waits.prof.raw").items()} == dict(
+        pthread_join=1, pthread_mutex_lock=1)
+
+
+def test_a_wait_that_was_left_by_longjmp_does_not_run_on():
+    assert record(build("waits.c"), "escapes", waits=True).folded("wait").total == 0
 
 
 def test_a_handlers_messages_are_counted_or_said_to_be_left_out():

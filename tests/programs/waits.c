@@ -7,6 +7,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <semaphore.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -238,7 +239,7 @@ static void keeps_cancellation(void)
 
 	for (size_t i = 0; i < sizeof(ways) / sizeof(ways[0]); i++) {
 		pthread_create(&thread, NULL, wait_for_ever, ways[i]);
-		usleep(5000);
+		usleep(WAIT_MS * 1000);
 		pthread_cancel(thread);
 		assert(!pthread_join(thread, &result) && result == PTHREAD_CANCELED);
 	}
@@ -304,13 +305,51 @@ static void from_handlers(void)
 	fprintf(stderr, "%d\n", word);
 }
 
+CENTRE void *stuck(void *unused)
+{
+	pthread_mutex_lock(&mutex);
+	return unused;
+}
+
+static sigjmp_buf escape;
+
+static void jump_out(int number)
+{
+	siglongjmp(escape, number);
+}
+
+CENTRE void jumped_out_of(void)
+{
+	signal(SIGALRM, jump_out);
+	ualarm(WAIT_MS * 1000, 0);
+	pause();
+}
+
+/* A deadlock. */
+CENTRE void hangs(void)
+{
+	pthread_t other;
+
+	pthread_mutex_lock(&mutex);
+	pthread_create(&other, NULL, stuck, NULL);
+	pthread_join(other, NULL);
+}
+
+static void escapes(void)
+{
+	if (!sigsetjmp(escape, 1))
+		jumped_out_of();
+	compute(0.2);
+}
+
 int main(int argc, char **argv)
 {
 	static const struct {
 		const char *name;
 		void (*run)(void);
 	} scenarios[] = { { "blocking", blocking }, { "child", in_child },	{ "never", never_blocked },
-			  { "messages", messages }, { "contracts", contracts }, { "handlers", from_handlers } };
+			  { "messages", messages }, { "contracts", contracts }, { "handlers", from_handlers },
+			  { "hangs", hangs },	    { "escapes", escapes } };
 
 	sem_init(&semaphore, 0, 0);
 	for (size_t i = 0; i < sizeof(scenarios) / sizeof(scenarios[0]); i++)
