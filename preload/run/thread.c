@@ -84,6 +84,8 @@ static void report_timer(const struct slot *slot)
 		WARN("cannot create a CPU timer (see ulimit -i); a thread's time is not profiled");
 	if (slot->timer.perf_page)
 		__atomic_or_fetch(&header->flags, RAW_PERF_TICKS, __ATOMIC_RELAXED);
+	else if (threads.period_ns < timer_kernel_tick_ns())
+		__atomic_or_fetch(&header->flags, RAW_PERF_REFUSED, __ATOMIC_RELAXED);
 }
 
 void thread_offer_signal_stack(const struct slot *slot)

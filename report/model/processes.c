@@ -350,7 +350,8 @@ void processes_finish(struct loader *loader)
 	run->elapsed_ns = loader->end_ns - loader->start_ns;
 	run->mean_residency = whole(loader->heap_area / elapsed);
 	run->mean_threads_alive = (double)loader->thread_life_ns / elapsed;
-	run->mean_threads_running = (double)(run->user_ns + run->system_ns) / elapsed;
+	/* The loader's CPU time comes before the clock starts. */
+	run->mean_threads_running = (double)smaller(run->user_ns + run->system_ns, loader->thread_life_ns) / elapsed;
 	run->idle_share = (double)less(run->elapsed_ns, loader->busy_ns) / elapsed;
 	if (loader->working_threads > 1 && busiest > 0)
 		run->work_balance =

@@ -49,6 +49,11 @@ static void tell_recording(struct loader *loader)
 			     loader->unmarked);
 	if (profile->run.was_paused)
 		profile_note(profile, "recording was paused for part of the run, which the totals leave out");
+	if (loader->flags & RAW_PERF_REFUSED && loader->ticks)
+		profile_note(profile,
+			     "%.0f ticks a second, not %u: perf events are not allowed (kernel.perf_event_paranoid, or "
+			     "a container's rules)",
+			     1e9 / (double)profile->run.tick_ns, profile->run.rate_hz);
 	if (loader->flags & RAW_PERF_TICKS)
 		profile_note(profile, "at this rate ticks see user time alone; time in the kernel is under SYSTEM");
 	if (profile->run.processes.count > 1 && profile->query.metric == METRIC_PEAK)

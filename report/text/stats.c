@@ -33,7 +33,8 @@ static void write_heap(const struct sheet *sheet)
 		   sheet->profile->estimated[METRIC_ALLOCS] ? "~" : "", units_count((double)run->freed_blocks).text);
 	write_line(sheet, run->largest_peak, "bytes maximum residency (%s sample(s))",
 		   units_count((double)run->censuses).text);
-	write_line(sheet, run->mean_residency, "bytes average residency");
+	if (run->censuses)
+		write_line(sheet, run->mean_residency, "bytes average residency");
 	write_line(sheet, run->max_slop, "bytes maximum slop");
 	if (run->mapped_peak)
 		write_line(sheet, run->mapped_peak, "bytes mapped by the program, at most");
@@ -115,8 +116,9 @@ static void write_kernel(const struct sheet *sheet)
 		units_count((double)run->major_faults).text);
 	fprintf(sheet->out, "  Switches        %s voluntary, %s involuntary\n",
 		units_count((double)run->voluntary_switches).text, units_count((double)run->involuntary_switches).text);
-	fprintf(sheet->out, "  Ticks           %.0f a second (%u asked for)\n", 1e9 / (double)run->tick_ns,
-		run->rate_hz);
+	if (sheet->profile->total[METRIC_TICKS])
+		fprintf(sheet->out, "  Ticks           %.0f a second (%u asked for)\n", 1e9 / (double)run->tick_ns,
+			run->rate_hz);
 	fprintf(sheet->out, "  End             %s\n", run->processes.items[run->main_process].ending_text);
 }
 
