@@ -124,7 +124,10 @@ void real_find_allocator(void)
 
 void real_find_clock(void)
 {
-	sys_read_clock = next_find_in(object_of(gnu_get_libc_version()), "clock_gettime") ?: sys_read_clock;
+	void *libcs = next_find_in(object_of(gnu_get_libc_version()), "clock_gettime");
+
+	if (libcs)
+		sys_read_clock = libcs;
 }
 
 bool real_in_allocator(const void *code)
