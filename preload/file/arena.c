@@ -1,7 +1,10 @@
 /* Note [Growing the file]
  * We keep no descriptor, and the program may chroot or give up its rights. So the file is made long and sparse in
  * advance, and each new mapping is split off the previous one with mremap(). Only past that sparse tail do we open
- * the file again, by path. A store into a hole on a full disk would be SIGBUS, so pages are populated before use. */
+ * the file again, by path. A store into a hole on a full disk would be SIGBUS, so pages are populated before use.
+ *
+ * A file system takes five times as long over single pages as over runs of them. So only a small file is populated page
+ * by page; then the kernel may read ahead, and past the first mapping it may use huge pages. */
 #include "file/arena.h"
 
 #include "os/lock.h"
@@ -18,7 +21,13 @@
 #define SEGMENT ((uint64_t)RAW_REF_UNIT << ARENA_SEGMENT_BITS)
 #define SPARSE_TAIL (48ULL << 20)
 
-enum { FIRST_RECORDS = 8, LARGEST_CHUNK = 32 << 10, LARGEST_STEP = 256 << 10, RESERVE = 16 << 10 };
+enum {
+	FIRST_RECORDS = 8,
+	LARGEST_CHUNK = 32 << 10,
+	LARGEST_STEP = 256 << 10,
+	RESERVE = 16 << 10,
+	SMALL_FILE = 128 << 10,
+};
 
 struct raw_header *header;
 char *arena_segments[ARENA_SEGMENTS];
@@ -67,6 +76,8 @@ static long adopt_mapping(size_t index, long address)
 	if (address < 0)
 		return address;
 	sys(madvise, address, SEGMENT, MADV_RANDOM);
+	if (index)
+		sys(madvise, address, SEGMENT, MADV_HUGEPAGE);
 	sys(madvise, address, SEGMENT, MADV_DONTFORK);
 	arena_segments[index] = (char *)address;
 	return 0;
@@ -106,6 +117,8 @@ static long populate_to(uint64_t end)
 
 		if (result == 0 && !arena_segments[index])
 			result = map_segment(index);
+		if (file.populated <= SMALL_FILE && end > SMALL_FILE)
+			sys(madvise, arena_segments[0], SEGMENT, MADV_NORMAL);
 		if (result == 0)
 			result = populate(arena_segments[index] + offset, size);
 		if (result < 0)

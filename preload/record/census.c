@@ -8,9 +8,13 @@
 
 #define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
 
-enum { INTERVALS_PER_RUN = 100, INTERVAL_PER_PAUSE = 50, LONGEST_PAUSE_COUNTED_NS = 2000000, SMALL_HEAP = 256 << 10 };
-
-enum { LARGE_BLOCK = 16 << 10 };
+enum {
+	MOST_INTERVALS_PER_RUN = 100,
+	FEWEST_INTERVALS_PER_RUN = 12,
+	INTERVAL_PER_PAUSE = 500,
+	SMALL_HEAP = 256 << 10,
+	LARGE_BLOCK = 16 << 10,
+};
 
 uint64_t census_next_poll_ns;
 
@@ -174,6 +178,15 @@ static void collect_mail(struct raw_control *control)
 	}
 }
 
+/* Censuses thin out until they cost next to nothing, but never so far that the curve is lost. */
+static uint64_t paced_interval(uint64_t pause_ns)
+{
+	uint64_t run_ns = header->latest.time_ns;
+	uint64_t affordable_ns = MIN(pause_ns * INTERVAL_PER_PAUSE, run_ns / FEWEST_INTERVALS_PER_RUN);
+
+	return MAX(MAX(affordable_ns, run_ns / MOST_INTERVALS_PER_RUN), SHORTEST_INTERVAL_NS);
+}
+
 void census_poll_now(struct slot *slot, uint64_t now_ns)
 {
 	if (!lock_try(&state.lock))
@@ -192,14 +205,9 @@ void census_poll_now(struct slot *slot, uint64_t now_ns)
 	state.requests_served = requests;
 	if (counting_is_paused())
 		__atomic_or_fetch(&header->flags, RAW_WAS_PAUSED, __ATOMIC_RELAXED);
-	if (due) {
-		uint64_t paced_ns = MAX(header->latest.time_ns / INTERVALS_PER_RUN,
-					MIN(pause_ns, LONGEST_PAUSE_COUNTED_NS) * INTERVAL_PER_PAUSE);
-
-		state.due_ns =
-			MAX(state.due_ns + state.interval_ns,
-			    now_ns + (state.interval_ns ? state.interval_ns / 2 : MAX(paced_ns, SHORTEST_INTERVAL_NS)));
-	}
+	if (due)
+		state.due_ns = state.interval_ns ? MAX(state.due_ns + state.interval_ns, now_ns + state.interval_ns / 2)
+						 : now_ns + paced_interval(pause_ns);
 	census_next_poll_ns = MIN(state.due_ns, now_ns + SHORTEST_INTERVAL_NS);
 	lock_release(&state.lock);
 }

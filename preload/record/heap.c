@@ -9,6 +9,7 @@ enum {
 	SMALLEST_BATCH = 16 << 10,
 	LARGEST_BATCH = 1 << 20,
 	BATCHES_PER_PEAK = 256,
+	FEW_THREADS = 4,
 	SAMPLES_PER_REVIEW = 16,
 	GLIBC_SLACK = 32, /* its smallest chunk */
 	ALIGNMENT_SLACK = 8,
@@ -32,7 +33,9 @@ void heap_start(bool exact, bool fast_free)
 
 static int64_t batch_size(void)
 {
-	return MIN(MAX(header->heap.peak / BATCHES_PER_PEAK, SMALLEST_BATCH), LARGEST_BATCH);
+	int64_t shares = FEW_THREADS / MIN(MAX(header->threads_alive, 1), FEW_THREADS);
+
+	return MIN(MAX(header->heap.peak / BATCHES_PER_PEAK * shares, SMALLEST_BATCH), LARGEST_BATCH);
 }
 
 /* Types are read at a peak, or a heap built and dropped between censuses would have none. That takes a while, so the

@@ -11,6 +11,7 @@ enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10 };
 
 static struct cache {
 	uint32_t generation;
+	uintptr_t break_end;
 	uintptr_t span;
 	uint32_t pages; /* of that span, those known to be readable */
 	uintptr_t outside_modules[1 << PAGE_BITS];
@@ -20,8 +21,11 @@ static struct cache {
 	} known[1 << KNOWN_BITS];
 } cache;
 
+static uintptr_t first_break; /* what lies between this and the current break is mapped */
+
 void vtables_forget(void)
 {
+	first_break = first_break ?: (uintptr_t)sys(brk, 0);
 	if (cache.generation)
 		memset(&cache, 0, sizeof(cache));
 }
@@ -33,6 +37,7 @@ void vtables_begin(void)
 	if (cache.generation != generation)
 		vtables_forget();
 	cache.generation = generation;
+	cache.break_end = (uintptr_t)sys(brk, 0);
 	cache.span = 0;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
@@ -81,6 +86,8 @@ static bool can_read(uintptr_t object, size_t size)
 
 	if (object % ARCH_PAGE == 0 || size >= SPAN)
 		return sys_readable(object);
+	if (object >= first_break && object < cache.break_end)
+		return true;
 	if (cache.span != span) {
 		cache.span = span;
 		cache.pages = 0;

@@ -44,6 +44,17 @@ struct eh_frame_hdr {
 	int32_t table[][2];
 };
 
+/* libunwind would search the table through access_mem(), a byte at a time, which is a third of a step's cost. */
+static const int32_t *entry_for(const struct eh_frame_hdr *index, uintptr_t pc)
+{
+	uint32_t first = 0;
+
+	for (uint32_t count = index->count; count > 1; count -= count / 2)
+		if ((uintptr_t)index + index->table[first + count / 2][0] <= pc)
+			first += count / 2;
+	return index->table[first];
+}
+
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int whole, void *argument)
 {
 	struct target *target = argument;
@@ -63,8 +74,8 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 				 .format = UNW_INFO_FORMAT_REMOTE_TABLE };
 
 	table.u.rti.segbase = (uintptr_t)index;
-	table.u.rti.table_data = (uintptr_t)index->table;
-	table.u.rti.table_len = index->count * sizeof(index->table[0]) / sizeof(unw_word_t);
+	table.u.rti.table_data = (uintptr_t)entry_for(index, pc);
+	table.u.rti.table_len = index->count ? sizeof(index->table[0]) / sizeof(unw_word_t) : 0;
 	target->covered = library.search_table(space, pc, &table, info, whole, argument) == 0;
 	return target->covered ? 0 : -UNW_EINVAL;
 }
