@@ -21,7 +21,9 @@ PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=build/pic/%.o)
 PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind-generic)
 # Fortification would rename the functions that we define. Cancellation and bad_alloc unwind through our frames.
-GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto=auto
+# Vector loads of words that were just stored one by one would stall.
+GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto=auto \
+	-fno-tree-slp-vectorize
 
 build/pic/%.o: %.c
 	$(COMPILE) $(PRELOAD_FLAGS) $(CFLAGS) $(GUEST_FLAGS)

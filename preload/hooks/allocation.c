@@ -14,7 +14,7 @@ static bool is_uninitialised(enum raw_entry entry)
 }
 
 /* Hooks reach this by a tail call where they can, so that the walk starts in the program. */
-NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
+FLATTEN NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
 {
 	struct slot *slot = guest_enter();
 
@@ -43,7 +43,7 @@ NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_
 	return allocation_end(outermost, allocator.malloc(size), size, stratum, entry);
 }
 
-void allocation_report_tally(void)
+NOINLINE void allocation_report_tally(void)
 {
 	struct slot *slot = guest_enter();
 
@@ -64,20 +64,22 @@ static ALWAYS_INLINE bool is_only_tallied(const void *block)
 	return heap_sampling && (!filter_may_hold(block) || !blocks_may_hold((uintptr_t)block));
 }
 
-static ALWAYS_INLINE void forget(void *block)
+static FLATTEN NOINLINE void record_free(void *block)
 {
-	if (is_only_tallied(block)) {
-		if (!tally_free(real_footprint(block)))
-			allocation_report_tally();
-		return;
-	}
-
 	struct slot *slot = guest_enter();
 
 	if (LIKELY(slot)) {
 		heap_freed(slot, block, real_footprint(block));
 		guest_leave();
 	}
+}
+
+static ALWAYS_INLINE void forget(void *block)
+{
+	if (!is_only_tallied(block))
+		record_free(block);
+	else if (!tally_free(real_footprint(block)))
+		allocation_report_tally();
 }
 
 void allocation_forget(void *block)

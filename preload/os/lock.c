@@ -6,7 +6,7 @@ THREAD_LOCAL bool lock_in_tick;
 
 /* The holder may have been stopped by the program (a collector suspends threads anywhere), so even outside a tick we
  * give up after some seconds and lose a record rather than hang. */
-bool lock_wait(struct lock *lock)
+NOINLINE bool lock_wait(struct lock *lock)
 {
 	const struct timespec nap = { .tv_nsec = NAP_NS };
 

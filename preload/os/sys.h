@@ -11,6 +11,7 @@
 #define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define NOINLINE __attribute__((noinline))
+#define FLATTEN __attribute__((flatten)) /* inlines all that the function calls, but for what is NOINLINE */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define HIDDEN __attribute__((visibility("hidden"))) /* on a shared variable, saves a load from the GOT */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))

@@ -11,6 +11,8 @@ enum {
 	LEAF_BITS = 14, /* a leaf of the directory covers 1 GiB */
 	LEAVES = 1 << (ARCH_ADDRESS_BITS - REGION_BITS - LEAF_BITS),
 	FIRST_CAPACITY = 4,
+	SPACING_BITS = 5,
+	DIRECT = 1 << (REGION_BITS - SPACING_BITS),
 	READ_AHEAD = 16,
 	LARGE = UINT16_MAX,
 };
@@ -27,7 +29,7 @@ struct entry {
 
 struct region {
 	struct lock lock;
-	bool listed : 1, has_new : 1;
+	bool listed : 1, has_new : 1, direct : 1;
 	uint16_t count, capacity;
 	uint16_t youngest;
 	struct entry *entries;
@@ -37,6 +39,12 @@ struct region {
 
 static struct region **directory;
 static uint64_t first_listed;
+static bool blocks_are_spaced;
+
+void blocks_start(bool spaced)
+{
+	blocks_are_spaced = spaced;
+}
 
 static NOINLINE void *install(void *link, size_t size)
 {
@@ -71,6 +79,8 @@ static uint32_t place_of(uintptr_t address)
 /* Fibonacci hashing, which spreads evenly spaced addresses almost without collisions. */
 static uint32_t home(const struct region *region, uint32_t place)
 {
+	if (region->direct)
+		return place >> (SPACING_BITS - GRAIN_BITS);
 	return (uint32_t)((uint64_t)(place * 0x4f1bbcddU) * region->capacity >> 32);
 }
 
@@ -79,12 +89,12 @@ static uint32_t after(const struct region *region, uint32_t index)
 	return index + 1 == region->capacity ? 0 : index + 1;
 }
 
-/* The entry for this place, or the empty one where it would go. */
+/* The entry for this place, or the one where it would go. */
 static ALWAYS_INLINE uint32_t search(const struct region *region, uint32_t place)
 {
 	uint32_t index = home(region, place);
 
-	while (region->entries[index].row && region->entries[index].place != place)
+	while (!region->direct && region->entries[index].row && region->entries[index].place != place)
 		index = after(region, index);
 	return index;
 }
@@ -109,12 +119,17 @@ static NOINLINE bool grow(struct region *region, uint64_t number)
 	while (expected && is_full(expected - 1, capacity))
 		capacity = next_capacity(capacity);
 
+	bool direct = blocks_are_spaced && MAX(old.count, expected) >= DIRECT / 2;
+
+	capacity = direct ? DIRECT : capacity;
+
 	struct entry *entries = pool_take(capacity * sizeof(*entries));
 
 	if (!entries)
 		return false;
 	region->entries = entries;
 	region->capacity = capacity;
+	region->direct = direct;
 	for (uint32_t i = 0; i < old.capacity; i++)
 		if (old.entries[i].row)
 			entries[search(region, old.entries[i].place)] = old.entries[i];
@@ -133,7 +148,7 @@ static ALWAYS_INLINE struct block unpack(const struct region *region, uint64_t n
 			       .sampled = entry.sampled };
 }
 
-static void list(struct region *region, uint64_t number)
+static NOINLINE void list(struct region *region, uint64_t number)
 {
 	region->next = LOAD(first_listed);
 	while (!__atomic_compare_exchange_n(&first_listed, &region->next, number, true, __ATOMIC_ACQ_REL,
@@ -157,7 +172,7 @@ enum blocks_result blocks_add(const struct block *block, struct block *stale)
 
 	if (UNLIKELY(!region || !lock_take(&region->lock)))
 		return BLOCKS_FULL;
-	if (UNLIKELY(is_full(region->count, region->capacity)) && !grow(region, number)) {
+	if (UNLIKELY(is_full(region->count, region->capacity) && !region->direct) && !grow(region, number)) {
 		lock_release(&region->lock);
 		return BLOCKS_FULL;
 	}
@@ -195,7 +210,8 @@ static ALWAYS_INLINE void close_hole(struct region *region, uint32_t hole)
 {
 	struct entry *entries = region->entries;
 
-	for (uint32_t index = after(region, hole); entries[index].row; index = after(region, index)) {
+	for (uint32_t index = after(region, hole); !region->direct && entries[index].row;
+	     index = after(region, index)) {
 		uint32_t wanted = home(region, entries[index].place);
 
 		if (index - wanted >= index - hole) {
@@ -222,7 +238,7 @@ bool blocks_remove(uintptr_t address, struct block *block)
 		return false;
 
 	uint32_t index = search(region, place_of(address));
-	bool found = region->entries[index].row;
+	bool found = region->entries[index].row && region->entries[index].place == place_of(address);
 
 	if (found) {
 		*block = unpack(region, number, region->entries[index]);

@@ -38,6 +38,10 @@ static inline bool block_has_aged(uint16_t birth, uint16_t now)
 	return ((now - birth + AHEAD) & ((1 << BLOCK_BIRTH_BITS) - 1)) >= YOUNG + AHEAD;
 }
 
+/* `spaced`: no two live blocks start within 32 bytes. A crowded region then needs no hashing, and its table is direct.
+ */
+void blocks_start(bool spaced);
+
 enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
 
 /* A block already at that address was freed behind our back: it comes out in `stale`. */

@@ -44,7 +44,7 @@ void census_start(uint64_t interval_ns)
 	vtables_forget();
 }
 
-static void book_move(struct sweep *sweep)
+static NOINLINE void book_move(struct sweep *sweep)
 {
 	struct rows *rows = &sweep->slot->rows;
 	uint32_t from = sweep->blocks ? rows_own_twin(rows, sweep->from) : 0;
@@ -91,7 +91,7 @@ static void classify(struct block *block, void *context)
 	}
 }
 
-static void sweep_blocks(struct slot *slot)
+static FLATTEN NOINLINE void sweep_blocks(struct slot *slot)
 {
 	struct sweep sweep = { .slot = slot, .now = block_clock(sys_clock_ns(CLOCK_MONOTONIC_COARSE)) };
 
@@ -187,7 +187,7 @@ static uint64_t paced_interval(uint64_t pause_ns)
 	return MAX(MAX(affordable_ns, run_ns / MOST_INTERVALS_PER_RUN), SHORTEST_INTERVAL_NS);
 }
 
-void census_poll_now(struct slot *slot, uint64_t now_ns)
+NOINLINE void census_poll_now(struct slot *slot, uint64_t now_ns)
 {
 	if (!lock_try(&state.lock))
 		return;

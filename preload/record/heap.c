@@ -19,6 +19,7 @@ enum {
 
 bool heap_sampling;
 
+/* Functions that take `exact` are compiled once for each mode, so that exact tracing pays for no sampling. */
 static struct mode {
 	bool exact, fast_free;
 	int64_t swept_peak;
@@ -28,6 +29,7 @@ void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
 	heap_sampling = false;
+	blocks_start(fast_free);
 	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
 }
 
@@ -147,7 +149,7 @@ static NOINLINE void review(struct slot *slot)
 	sampler_set_gap(&slot->sampler, tally.until_sample, gap);
 }
 
-void heap_tally_ran_out(struct slot *slot)
+NOINLINE void heap_tally_ran_out(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
 
@@ -214,11 +216,12 @@ static ALWAYS_INLINE void count_death(struct slot *slot, const struct block *blo
 	row->died += bytes;
 }
 
-static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns)
+static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns,
+				    bool exact)
 {
 	uint32_t ref = rows_own_twin(&slot->rows, block->row);
 
-	if (!mode.exact)
+	if (!exact)
 		filter_count((const void *)block->address, -1);
 	change_level(&slot->heap.unreported, block, footprint, -1);
 	if (UNLIKELY(!ref))
@@ -226,6 +229,11 @@ static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block
 	rows_change_live(&slot->rows, ref, &header->heap, -(int64_t)(block->size * block->weight),
 			 -(int32_t)block->weight);
 	count_death(slot, block, ref, now_ns);
+}
+
+static NOINLINE void book_rare_free(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns)
+{
+	book_free(slot, block, footprint, now_ns, mode.exact);
 }
 
 static ALWAYS_INLINE bool follow(struct slot *slot, const struct block *block, size_t footprint, uint64_t now_ns)
@@ -236,12 +244,13 @@ static ALWAYS_INLINE bool follow(struct slot *slot, const struct block *block, s
 	if (UNLIKELY(result == BLOCKS_FULL))
 		arena_count_loss(RAW_LOSS_BLOCKS);
 	if (UNLIKELY(result == BLOCKS_REPLACED))
-		book_free(slot, &stale, stale.size + footprint - block->size, now_ns);
+		book_rare_free(slot, &stale, stale.size + footprint - block->size, now_ns);
 	return result != BLOCKS_FULL;
 }
 
 /* Gives false if the block is not followed after all. */
-static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *allocation, uint32_t weight, bool sampled)
+static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *allocation, uint32_t weight, bool sampled,
+				 bool exact)
 {
 	blocks_prefetch((uintptr_t)allocation->address);
 
@@ -249,7 +258,10 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 
 	census_poll(slot, now_ns);
 
-	const struct raw_key key = { .node = walker_walk(&slot->walker, &allocation->caller, NULL),
+	uint32_t no_hint = 0, *hint = &no_hint;
+	uint32_t node = exact ? repeats_walk(&slot->repeats, &slot->walker, &allocation->caller, &hint)
+			      : walker_walk(&slot->walker, &allocation->caller, NULL);
+	const struct raw_key key = { .node = node,
 				     .thread = slot->thread,
 				     .measure = RAW_HEAP,
 				     .kind = allocation->entry,
@@ -257,7 +269,7 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 				     .flags = sampled ? RAW_SAMPLED : 0 };
 	const struct block block = { .address = (uintptr_t)allocation->address,
 				     .size = allocation->size,
-				     .row = rows_find(&slot->rows, key),
+				     .row = rows_find_again(&slot->rows, key, hint),
 				     .weight = weight,
 				     .birth = block_clock(now_ns),
 				     .sampled = sampled };
@@ -276,7 +288,7 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 	}
 	if (!follow(slot, &block, allocation->footprint, now_ns))
 		return false;
-	if (!mode.exact)
+	if (!exact)
 		filter_count(allocation->address, 1);
 	rows_change_live(&slot->rows, block.row, &header->heap, (int64_t)bytes, (int32_t)weight);
 	change_level(&slot->heap.unreported, &block, allocation->footprint, 1);
@@ -285,73 +297,102 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 	return true;
 }
 
-void heap_allocated(struct slot *slot, const struct allocation *allocation)
+static ALWAYS_INLINE void allocated(struct slot *slot, const struct allocation *allocation, bool exact)
 {
 	struct sampler *sampler = &slot->sampler;
-	bool sampled = !sampler_is_certain(sampler, allocation->stratum, allocation->footprint);
+	bool sampled = !exact && !sampler_is_certain(sampler, allocation->stratum, allocation->footprint);
 	uint32_t weight =
 		sampled ? sampler_weigh(sampler, tally.until_sample, allocation->stratum, allocation->footprint) : 1;
 
 	tally.allocations++;
-	if (sampler->gap)
+	if (!exact && sampler->gap)
 		tally.until_report -= (int64_t)allocation->size;
 	else
 		tally.bytes_at_report += allocation->size;
 	slot_publish_totals(slot, &tally);
-	if ((weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled)) || !heap_sampling) {
+	if ((weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled, exact)) || exact || !heap_sampling) {
 		tally.allocations_known++;
 		tally.bytes_known += allocation->size;
 	} else {
 		tally.footprint += allocation->footprint;
 	}
-	if (tally.until_report < 0)
+	if (!exact && tally.until_report < 0)
 		heap_tally_ran_out(slot);
 	else
 		report_if_far_off(slot);
-	if (!mode.exact && slot->heap.samples - slot->heap.reviewed.samples >= SAMPLES_PER_REVIEW)
+	if (!exact && slot->heap.samples - slot->heap.reviewed.samples >= SAMPLES_PER_REVIEW)
 		review(slot);
 }
 
-static ALWAYS_INLINE uint64_t detach(struct slot *slot, void *address, size_t footprint, struct release *release)
+static NOINLINE void allocated_by_default(struct slot *slot, struct allocation allocation)
 {
-	blocks_prefetch((uintptr_t)address);
+	allocated(slot, &allocation, false);
+}
 
+void heap_allocated(struct slot *slot, const struct allocation *allocation)
+{
+	if (mode.exact)
+		allocated(slot, allocation, true);
+	else
+		allocated_by_default(slot, *allocation);
+}
+
+static ALWAYS_INLINE uint64_t detach(struct slot *slot, void *address, size_t footprint, struct release *release,
+				     bool exact)
+{
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	census_poll(slot, now_ns);
-	if (slot->sampler.gap)
+	if (!exact && slot->sampler.gap)
 		empty_tally(slot);
 	report_if_at_peak(slot);
 	release->footprint = footprint;
 	release->followed = blocks_remove((uintptr_t)address, &release->block);
+	if (exact) {
+		release->block.weight = 1;
+		release->block.sampled = false;
+	}
 	return now_ns;
 }
 
-static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *release, uint64_t now_ns)
+static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *release, uint64_t now_ns, bool exact)
 {
 	if (release->followed)
-		book_free(slot, &release->block, release->footprint, now_ns);
+		book_free(slot, &release->block, release->footprint, now_ns, exact);
 	else if (heap_sampling)
 		level_add_others(&slot->heap.unreported, -1, -(int64_t)release->footprint, 0);
 	report_if_far_off(slot);
 }
 
-void heap_freed(struct slot *slot, void *address, size_t footprint)
+static ALWAYS_INLINE void freed(struct slot *slot, void *address, size_t footprint, bool exact)
 {
 	struct release release;
-	uint64_t now_ns = detach(slot, address, footprint, &release);
+	uint64_t now_ns = detach(slot, address, footprint, &release, exact);
 
-	release_at(slot, &release, now_ns);
+	release_at(slot, &release, now_ns, exact);
+}
+
+static NOINLINE void freed_by_default(struct slot *slot, void *address, size_t footprint)
+{
+	freed(slot, address, footprint, false);
+}
+
+void heap_freed(struct slot *slot, void *address, size_t footprint)
+{
+	if (mode.exact)
+		freed(slot, address, footprint, true);
+	else
+		freed_by_default(slot, address, footprint);
 }
 
 void heap_detach(struct slot *slot, void *address, size_t footprint, struct release *release)
 {
-	detach(slot, address, footprint, release);
+	detach(slot, address, footprint, release, false);
 }
 
 void heap_release(struct slot *slot, const struct release *release)
 {
-	release_at(slot, release, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
+	release_at(slot, release, sys_clock_ns(CLOCK_MONOTONIC_COARSE), mode.exact);
 }
 
 void heap_reattach(struct slot *slot, const struct release *release)
@@ -359,5 +400,5 @@ void heap_reattach(struct slot *slot, const struct release *release)
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
 
 	if (release->followed && !follow(slot, &release->block, release->footprint, now_ns))
-		book_free(slot, &release->block, release->footprint, now_ns);
+		book_rare_free(slot, &release->block, release->footprint, now_ns);
 }

@@ -84,14 +84,19 @@ static uint32_t charge_a_caller(struct rows *rows, struct raw_key key)
 	}
 }
 
-uint32_t rows_add(struct rows *rows, struct raw_key key)
+NOINLINE uint32_t rows_add(struct rows *rows, struct raw_key key)
 {
 	uint32_t ref = header->full_errno ? 0 : append(rows, key);
 
 	return ref ?: charge_a_caller(rows, key);
 }
 
-void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census)
+NOINLINE uint32_t rows_find_twin(struct rows *rows, uint32_t ref)
+{
+	return rows_find(rows, row_at(ref)->key);
+}
+
+NOINLINE void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census)
 {
 	struct raw_row *row = row_at(ref);
 	const struct raw_history held = { .row = ref, .census = row->census + 1, .live = row->live };

@@ -21,6 +21,7 @@ struct rows {
 };
 
 uint32_t rows_add(struct rows *rows, struct raw_key key);
+uint32_t rows_find_twin(struct rows *rows, uint32_t ref);
 void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census);
 
 static inline struct raw_row *row_at(uint32_t ref)
@@ -56,7 +57,7 @@ static inline uint32_t rows_existing(const struct rows *rows, const struct raw_k
 	for (int i = 0; key->node && i < TREE_ROW_LINKS; i++) {
 		if (!(ref = LOAD(rows_on_node(key->node)[i])))
 			return 0;
-		if (rows_owns(rows, row_at(ref)) & (memcmp(&row_at(ref)->key, key, sizeof(*key)) == 0))
+		if (memcmp(&row_at(ref)->key, key, sizeof(*key)) == 0 && rows_owns(rows, row_at(ref)))
 			return ref;
 	}
 	ref = rows->buckets ? *rows_bucket(rows, key) : 0;
@@ -73,13 +74,21 @@ static inline uint32_t rows_find(struct rows *rows, struct raw_key key)
 	return LIKELY(ref) ? ref : rows_add(rows, key);
 }
 
+/* The same, but tries first the row that `hint` holds from last time, which is our own or 0. */
+static inline uint32_t rows_find_again(struct rows *rows, struct raw_key key, uint32_t *hint)
+{
+	if (!*hint || memcmp(&row_at(*hint)->key, &key, sizeof(key)) != 0)
+		*hint = rows_find(rows, key);
+	return *hint;
+}
+
 /* Our own row with the key of this one, which may be another thread's. */
 static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
 {
 	const struct raw_row *row = row_at(ref);
 
 	__builtin_prefetch(&row->live, 1);
-	return rows_owns(rows, row) ? ref : rows_find(rows, row->key);
+	return LIKELY(rows_owns(rows, row)) ? ref : rows_find_twin(rows, ref);
 }
 
 /* See Note [History and peak]. */

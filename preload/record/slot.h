@@ -10,7 +10,7 @@
 #include "record/rows.h"
 #include "record/sampler.h"
 #include "record/waiting.h"
-#include "stack/walk.h"
+#include "stack/repeats.h"
 
 #include <pthread.h>
 
@@ -46,6 +46,7 @@ struct slot {
 	struct rows rows;
 	struct heap_thread heap;
 	struct walker walker;
+	struct repeats repeats;
 	struct timer timer;
 	uint32_t ancestors; /* creating threads whose stacks are above this one's */
 	struct waiting waiting;

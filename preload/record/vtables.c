@@ -63,7 +63,7 @@ static bool is_vtable(const uintptr_t *table)
 }
 
 /* False if we could not tell just now. */
-static bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
+static NOINLINE bool look_up(struct series *nodes, uintptr_t word, uint32_t *node)
 {
 	if (!lock_take(&stack_lock))
 		return false;

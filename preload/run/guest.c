@@ -157,7 +157,7 @@ static struct slot *with_slot(struct slot *slot)
 	return slot;
 }
 
-struct slot *guest_enter_slowly(void)
+NOINLINE struct slot *guest_enter_slowly(void)
 {
 	return enter_process() ? with_slot(self.slot ?: thread_adopt()) : NULL;
 }
@@ -193,7 +193,7 @@ static bool loader_is_usable(const void *caller)
 	return caller < loader.dlfo_map_start || caller >= loader.dlfo_map_end;
 }
 
-void guest_load_unwinder(const void *caller)
+NOINLINE void guest_load_unwinder(const void *caller)
 {
 	int error = errno;
 

@@ -45,6 +45,11 @@ static inline bool step_on_known_stack(const struct walker *walker, uintptr_t ad
 	return address - walker->stack_start < walker->stack_end - walker->stack_start;
 }
 
+static inline uintptr_t step_known_end(const struct walker *walker, uintptr_t sp)
+{
+	return step_on_known_stack(walker, sp) ? walker->stack_end : 0;
+}
+
 /* Memory from `sp` up to this can be read without asking. */
 static inline uintptr_t step_readable_end(const struct walk *walk, uintptr_t sp)
 {

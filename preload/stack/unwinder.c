@@ -75,7 +75,7 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 
 	table.u.rti.segbase = (uintptr_t)index;
 	table.u.rti.table_data = (uintptr_t)entry_for(index, pc);
-	table.u.rti.table_len = index->count ? sizeof(index->table[0]) / sizeof(unw_word_t) : 0;
+	table.u.rti.table_len = index->count != 0; /* in words, and an entry is one */
 	target->covered = library.search_table(space, pc, &table, info, whole, argument) == 0;
 	return target->covered ? 0 : -UNW_EINVAL;
 }

@@ -1,11 +1,6 @@
-/* Note [Reusing the previous stack]
- * A walk is decided by where it starts and by the stack words that it reads. We keep both from the previous walk. Once
- * a frame has the position of a kept one, the rest is the same exactly if those words still hold. Checking them is a
- * run of independent loads, where walking is a chain of dependent ones. They are checked inner first, so none is read
- * that a real walk would not read. Saved frame pointers are mostly plain data, and count only where a rule uses them.
- */
 #include "stack/walk.h"
 
+#include "stack/kept.h"
 #include "stack/step.h"
 
 #include <string.h>
@@ -43,33 +38,6 @@ static NOINLINE void forget_addresses(struct walker *walker)
 	if (walker->has_steps)
 		memset(walker->lists->steps, 0, sizeof(walker->lists->steps));
 	walker->has_steps = true;
-}
-
-static ALWAYS_INLINE bool holds(const struct walk_check *check)
-{
-	return *check->address == check->word;
-}
-
-/* Gives the innermost frame from `frame` outwards whose caller has changed, or the base if all are still there. */
-static ALWAYS_INLINE struct kept_frame *first_change(struct walk_lists *lists, struct kept_frame *frame)
-{
-	struct kept_frame *changed = frame;
-
-	while (changed >= lists->kept + 4 && holds(&changed[0].link) && holds(&changed[-1].link) &&
-	       holds(&changed[-2].link) && holds(&changed[-3].link))
-		changed -= 4;
-	while (changed > lists->kept && holds(&changed->link))
-		changed--;
-	if (changed > lists->kept)
-		return changed;
-
-	uint32_t left = frame->checks;
-
-	while (left && holds(&lists->checks[left - 1]))
-		left--;
-	while (left && changed->checks < left)
-		changed++;
-	return changed;
 }
 
 /* Whether the frame at this depth is still in the call that led to the region's entry. */
@@ -198,7 +166,7 @@ static ALWAYS_INLINE struct kept_frame *find_frames(struct walk *walk, struct wa
 			kept--;
 		if (kept->at.sp == at.sp && kept->at.pc == at.pc && (!kept->needs_fp || kept->at.fp == at.fp) &&
 		    can_join(walker, kept, fresh)) {
-			struct kept_frame *changed = first_change(lists, kept);
+			struct kept_frame *changed = kept_first_change(lists, kept);
 
 			if (changed == lists->kept) {
 				*end = fresh;
@@ -228,7 +196,7 @@ static ALWAYS_INLINE struct kept_frame *find_frames(struct walk *walk, struct wa
 	return lists->kept;
 }
 
-uint32_t walker_walk(struct walker *walker, const struct position *from, const struct registers *interrupted)
+NOINLINE uint32_t walker_walk(struct walker *walker, const struct position *from, const struct registers *interrupted)
 {
 	struct walk walk;
 	struct fresh_frame *end;
@@ -246,6 +214,7 @@ uint32_t walker_walk(struct walker *walker, const struct position *from, const s
 	uint8_t regions = leaf->regions;
 
 	walker->frames_walked += (uint64_t)(end - walker->lists->fresh);
+	walker->joined_depth = (uint32_t)(outer - walker->lists->kept);
 	walker->deepest = MAX(walker->deepest, depth);
 	walker->depth = walk.repeatable ? depth : 0;
 	return UNLIKELY(walker->region_count) ? add_regions(walker, leaf->node, &regions, NULL) : leaf->node;

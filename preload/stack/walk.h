@@ -53,6 +53,7 @@ struct walker {
 	struct series nodes;
 	uint32_t base; /* the node that this thread's stacks hang under */
 	uint32_t depth, deepest;
+	uint32_t joined_depth; /* how many frames the last walk took from the one before */
 	uint32_t generation;
 	uint32_t region_count;
 	bool cut, has_steps;
