@@ -1,4 +1,5 @@
 /* Waits for other threads. A lock is tried first, so that a free one needs no clock. */
+#include "hooks/seccomp.h"
 #include "hooks/waits.h"
 
 #include <errno.h>
@@ -124,7 +125,7 @@ static bool futex_may_wait(long operation)
 /* The locks of Rust, and C++'s futures and atomic waits, come this way. */
 EXPORT long system_call(long number, long a, long b, long c, long d, long e, long f) __asm__("syscall");
 
-WAIT_HOOK_AS(system_call, NEXT_NAMED("syscall"), long, futex,
+WAIT_HOOK_AS(system_call, seccomp_watch_syscall, long, futex,
 	     (long number, long a, long b, long c, long d, long e, long f), (number, a, b, c, d, e, f))
 {
 	if (number != SYS_futex || !futex_may_wait(b))

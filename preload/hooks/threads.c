@@ -1,4 +1,5 @@
 /* Creating and naming threads. */
+#include "hooks/seccomp.h"
 #include "os/pool.h"
 #include "record/heap.h"
 #include "run/guest.h"
@@ -153,6 +154,8 @@ EXPORT int prctl(int option, ...)
 
 	if (option == PR_SET_TSC && words[0] == PR_TSC_SIGSEGV) /* the vdso's clock would fault, even in a tick */
 		PUBLISH(sys_read_clock, sys_read_clock_by_call);
+	if (option == PR_SET_SECCOMP)
+		seccomp_before(words[0], (const void *)words[1]);
 
 	int result = NEXT(prctl)(option, words[0], words[1], words[2], words[3]);
 

@@ -177,6 +177,26 @@ struct slot *guest_enter_if_recording(void)
 	return *guest_state == GUEST_RECORDING && !guest_is_vfork_child() ? guest_enter() : NULL;
 }
 
+static void stop_ticks(struct slot *slot, void *unused)
+{
+	(void)unused;
+	timer_stop(&slot->timer);
+}
+
+void guest_stop_for_sandbox(void)
+{
+	if (process.off || guest_is_vfork_child() || !guest_enter())
+		return;
+	guest_leave();
+	profile_end(RAW_END_SANDBOX, 0);
+	if (!guest_enter())
+		return;
+	settings.options.waits = false;
+	set_state(GUEST_OFF);
+	slots_each(stop_ticks, NULL);
+	guest_leave();
+}
+
 bool guest_is_vfork_child(void)
 {
 	return *guest_state != GUEST_UNKNOWN && process.pid != sys(getpid);

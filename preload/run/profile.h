@@ -10,7 +10,8 @@
 /* Creates the file and fills in its header. Called from inside the profiler. */
 bool profile_begin(bool forked);
 
-/* The process is about to end, or exec. Nothing depends on this: it only adds how, and the last figures. */
+/* The process is about to end, exec or enter a sandbox.
+ * Nothing depends on this: it only adds how, and the last figures. */
 void profile_end(enum raw_end kind, int code);
 void profile_exec_failed(void);
 

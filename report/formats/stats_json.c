@@ -88,11 +88,10 @@ static json_t *calls_of(const struct run *run)
 
 static json_t *processes_of(const struct run *run)
 {
-	static const char *const endings[] = { [ENDING_RUNNING] = "running",
-					       [ENDING_EXIT] = "exit",
-					       [ENDING_SIGNAL] = "signal",
-					       [ENDING_EXEC] = "exec",
-					       [ENDING_UNKNOWN] = "unknown" };
+	static const char *const endings[] = {
+		[ENDING_RUNNING] = "running", [ENDING_EXIT] = "exit",	    [ENDING_SIGNAL] = "signal",
+		[ENDING_EXEC] = "exec",	      [ENDING_SANDBOX] = "sandbox", [ENDING_UNKNOWN] = "unknown"
+	};
 	json_t *processes = json_array();
 
 	vec_each(process, &run->processes)

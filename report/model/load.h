@@ -52,8 +52,9 @@ struct loader {
 	struct spreads *spreads;
 	double *sampled_found; /* by moment; until the end, history.scale has what they should add up to */
 	uint64_t losses[RAW_LOSS_KINDS];
-	uint32_t flags;	   /* enum raw_flag, of any process */
-	uint32_t unmarked; /* processes that were asked for retainers, and have none */
+	uint32_t flags;	    /* enum raw_flag, of any process */
+	uint32_t unmarked;  /* processes that were asked for retainers, and have none */
+	uint32_t sandboxed; /* processes whose recording a seccomp filter ended */
 	int full_errno;
 	size_t bad_files;
 	bool has_ranks, in_rank;      /* whether the recording at hand counts in the spreads */

@@ -51,6 +51,11 @@ static void describe_ending(struct merge *merge, struct process *process)
 		process->ending = ENDING_EXEC;
 		process->ending_text = "replaced by exec";
 		break;
+	case RAW_END_SANDBOX:
+		process->ending = ENDING_SANDBOX;
+		process->ending_text = "entered a sandbox";
+		merge->loader->sandboxed++;
+		break;
 	default:
 		process->ending = merge->recording.running ? ENDING_RUNNING : ENDING_UNKNOWN;
 		process->ending_text = merge->recording.running ? "still running" : "killed or crashed";

@@ -44,6 +44,11 @@ static void tell_recording(struct loader *loader)
 		profile_warn(profile,
 			     "%s defines its own malloc, so its allocation is missing; time is recorded as usual",
 			     profile->run.processes.count > 1 ? "a program of this run" : "the executable");
+	if (loader->sandboxed)
+		profile_warn(profile,
+			     "recording stopped early in %u of the processes, whose seccomp filters forbid the "
+			     "profiler's system calls",
+			     loader->sandboxed);
 	if (loader->unmarked && profile->run.has_retainers)
 		profile_warn(profile, "%u of the processes did not reach exit, and have no retainers or lost blocks",
 			     loader->unmarked);

@@ -13,6 +13,7 @@ enum ending {
 	ENDING_EXIT,   /* end_code is the status */
 	ENDING_SIGNAL, /* end_code is the signal */
 	ENDING_EXEC,
+	ENDING_SANDBOX, /* it ran on, unrecorded */
 	ENDING_UNKNOWN, /* killed, or crashed */
 };
 

@@ -25,7 +25,8 @@ static double shrink(double claimed, double real)
 	return claimed > real ? real / claimed : 1;
 }
 
-/* A killed process's usage is as old as its last census, but its threads' clocks are as new as their ticks. */
+/* A killed process's usage is as old as its last census, and a sandbox may deny it altogether. The threads' clocks
+ * are as new as their ticks. */
 static void measure_cpu(struct merge *merge, struct clocks *clocks)
 {
 	const struct raw_header *header = &merge->recording.header;
@@ -38,7 +39,7 @@ static void measure_cpu(struct merge *merge, struct clocks *clocks)
 	}
 	merge->cpu_ns =
 		less(header->latest.user_ns + header->latest.system_ns, inherited->user_ns + inherited->system_ns);
-	if (header->end_kind != RAW_END_EXIT && header->end_kind != RAW_END_EXEC)
+	if (!merge->cpu_ns || (header->end_kind != RAW_END_EXIT && header->end_kind != RAW_END_EXEC))
 		merge->cpu_ns = larger(merge->cpu_ns, threads_ns);
 	clocks->budget_ns = less(merge->cpu_ns, unticked_ns);
 }

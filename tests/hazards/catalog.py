@@ -95,6 +95,8 @@ HAZARDS = [
     Hazard("dlopen_by_origin.c", {"main answer work": 0.18}, plugins=OWN_PLUGIN, counts="some"),
     Hazard("dlopen_churn.c", {"main list_objects": 0.1, "main": 0.6}, ["main count_call churn", "list_objects churn"],
            OWN_PLUGIN, counts="some", threaded=True),
+    Hazard("enters_sandbox.c", {"main confined_child work": 0.15, "main leniently_confined work": 0.15},
+           counts="none", threaded=True),
     Hazard("errno_preserved.c", {"main spin": 0.35}, ["main churn"]),
     Hazard("exceptions_in_threads.cc", {"main throw_repeatedly descend": 0.35}, threaded=True),
     Hazard("exceptions_through_jit.cc", {"main is_caught work_and_throw": 0.35}),

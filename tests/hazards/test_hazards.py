@@ -23,6 +23,10 @@ def test_plugins_at_one_address_keep_their_own_names(exact):
         assert folded.inherited("use_lemon", "lemon") == folded.inherited("lemon")
 
 
+def test_report_says_that_a_sandbox_ended_the_recording():
+    assert "seccomp" in BY_NAME["enters_sandbox"].check(exact=False).prose()
+
+
 def assert_entry_points_are_counted_once(profile):
     assert profile.folded("allocs").inherited(*frames("use_each_entry_point")) == 1000 * 5
     assert profile.folded("bytes").inherited(*frames("use_each_entry_point")) == 1000 * (8 + 100 + 256 + 100 + 1000)

@@ -1,0 +1,114 @@
+#include "hooks/seccomp.h"
+
+#include "run/guest.h"
+#include "run/next.h"
+
+#include <linux/audit.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+/* What recording may call once the program runs, in a forked child too. */
+static const uint16_t our_calls[] = {
+	SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_sigaltstack,  SYS_clock_gettime, SYS_clock_getres,
+	SYS_getrusage,	  SYS_getpid,	      SYS_getppid,	SYS_gettid,	  SYS_tgkill,	     SYS_futex,
+	SYS_nanosleep,	  SYS_prctl,	      SYS_prlimit64,	SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
+	SYS_mmap,	  SYS_mremap,	      SYS_munmap,	SYS_mprotect,	  SYS_madvise,	     SYS_openat,
+	SYS_read,	  SYS_close,	      SYS_fstat,	SYS_newfstatat,	  SYS_readlinkat,    SYS_ftruncate,
+	SYS_flock,	  SYS_mkdirat,
+};
+
+/* What the filter's accumulator holds. Only a call's number and architecture are known beforehand. */
+enum holding { HOLDS_NUMBER = 1, HOLDS_ARCHITECTURE = 2, HOLDS_ANYTHING = 4 };
+
+static enum holding holding_after(const struct sock_filter *step)
+{
+	if (step->code != (BPF_LD | BPF_W | BPF_ABS))
+		return HOLDS_ANYTHING;
+	if (step->k == offsetof(struct seccomp_data, nr))
+		return HOLDS_NUMBER;
+	return step->k == offsetof(struct seccomp_data, arch) ? HOLDS_ARCHITECTURE : HOLDS_ANYTHING;
+}
+
+static bool can_go(const struct sock_filter *jump, enum holding holding, uint32_t number, bool way)
+{
+	uint32_t value = holding == HOLDS_NUMBER ? number : ARCH_MACHINE | __AUDIT_ARCH_64BIT | __AUDIT_ARCH_LE;
+
+	if (holding == HOLDS_ANYTHING || BPF_SRC(jump->code) != BPF_K)
+		return true;
+	switch (BPF_OP(jump->code)) {
+	case BPF_JEQ:
+		return (value == jump->k) == way;
+	case BPF_JGT:
+		return (value > jump->k) == way;
+	case BPF_JGE:
+		return (value >= jump->k) == way;
+	default:
+		return ((value & jump->k) != 0) == way;
+	}
+}
+
+/* We can do without a call that fails, unless it is the return from a tick. */
+static bool is_harmless(const struct sock_filter *verdict, uint32_t number)
+{
+	uint32_t action = verdict->k & SECCOMP_RET_ACTION_FULL;
+
+	return BPF_RVAL(verdict->code) == BPF_K && (action == SECCOMP_RET_ALLOW || action == SECCOMP_RET_LOG ||
+						    (action == SECCOMP_RET_ERRNO && number != SYS_rt_sigreturn));
+}
+
+/* Whatever the arguments. Jumps only go forward, so one pass finds every step that can be reached. */
+static bool spares(const struct sock_fprog *filter, uint32_t number)
+{
+	uint8_t reached[BPF_MAXINSNS + UINT8_MAX + 1] = { HOLDS_ANYTHING };
+
+	for (uint32_t at = 0; at < filter->len; at++) {
+		const struct sock_filter *step = &filter->filter[at];
+
+		for (enum holding holding = HOLDS_NUMBER; holding <= HOLDS_ANYTHING; holding *= 2) {
+			if (!(reached[at] & holding))
+				continue;
+			if (BPF_CLASS(step->code) == BPF_RET) {
+				if (!is_harmless(step, number))
+					return false;
+			} else if (BPF_CLASS(step->code) != BPF_JMP) {
+				reached[at + 1] |= holding_after(step);
+			} else if (BPF_OP(step->code) == BPF_JA) {
+				reached[step->k < filter->len - at ? at + 1 + step->k : filter->len] |= holding;
+			} else {
+				reached[at + 1 + step->jt] |= can_go(step, holding, number, true) ? holding : 0;
+				reached[at + 1 + step->jf] |= can_go(step, holding, number, false) ? holding : 0;
+			}
+		}
+	}
+	return true;
+}
+
+/* Programs pass a null filter to learn what the kernel supports. */
+static bool could_kill_us(const struct sock_fprog *filter)
+{
+	if (!filter || !filter->filter || filter->len > BPF_MAXINSNS)
+		return false;
+	for (size_t i = 0; i < sizeof(our_calls) / sizeof(*our_calls); i++)
+		if (!spares(filter, our_calls[i]))
+			return true;
+	return false;
+}
+
+void seccomp_before(unsigned long mode, const void *filter)
+{
+	if (mode == SECCOMP_MODE_STRICT || (mode == SECCOMP_MODE_FILTER && could_kill_us(filter)))
+		guest_stop_for_sandbox();
+}
+
+long seccomp_watch_syscall(long number, long a, long b, long c, long d, long e, long f)
+{
+	if (number == SYS_prctl && (int)a == PR_SET_SECCOMP)
+		seccomp_before(b, (const void *)c);
+	else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_FILTER)
+		seccomp_before(SECCOMP_MODE_FILTER, (const void *)c);
+	else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b)
+		seccomp_before(SECCOMP_MODE_STRICT, NULL);
+	return NEXT(syscall)(number, a, b, c, d, e, f);
+}
