@@ -1,7 +1,8 @@
-/* Takes any bytes as a profile, and reports on them in one format, with options that their length chooses. */
+/* Takes any bytes as a profile, and reports on them in one format, with options that their checksum chooses. */
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
+#include <zlib.h>
 
 #include "cli/format_table.h"
 
@@ -59,8 +60,8 @@ static void write_report(const struct profile *profile, const struct format *for
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	/* A reader ignores bytes after the last chunk, so the fuzzer is free to vary the length. */
-	uint64_t choices = size * 0x9e3779b97f4a7c15 >> 16;
+	/* Most changes that leave a profile readable keep its length, so every byte has a say. */
+	uint64_t choices = crc32_z(0, bytes, size) * 0x9e3779b97f4a7c15 >> 16;
 	const struct format *format = pick_format(&choices);
 	struct query query = pick_query(&choices, format);
 	int fd = memfd_create("profile", 0);
