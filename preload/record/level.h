@@ -40,6 +40,7 @@ struct level level_with(const struct level *change);
 int64_t level_bytes(const struct level *level);
 int64_t level_footprint(const struct level *level);
 
+void level_end(void);	 /* the next report is the last */
 void level_forget(void); /* after fork */
 
 #endif

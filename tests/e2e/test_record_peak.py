@@ -49,3 +49,10 @@ def test_default_peak_of_a_real_program(job):
     exact = record(*command, exact=True, env=small_jobs.ENVIRONMENT).folded("peak").total
     for seed in range(1, 5):
         assert record(*command, seed=seed, env=small_jobs.ENVIRONMENT).folded("peak").total == near(exact), seed
+
+
+def test_frees_of_inherited_blocks_do_not_hide_a_childs_own_heap():
+    for seed in range(1, 5):
+        profile = record(build("replaces_inherited.c"), seed=seed)
+        for metric in "peak", "live":
+            assert profile.folded(metric).inherited("replace") == near(20_000_000), (metric, seed)
