@@ -4,7 +4,7 @@
  * the file again, by path. A store into a hole on a full disk would be SIGBUS, so pages are populated before use.
  *
  * A file system takes five times as long over single pages as over runs of them. So only a small file is populated page
- * by page; then the kernel may read ahead, and past the first mapping it may use huge pages. */
+ * by page, and after that the kernel may read ahead. */
 #include "file/arena.h"
 
 #include "os/lock.h"
@@ -75,9 +75,8 @@ static long adopt_mapping(size_t index, long address)
 {
 	if (address < 0)
 		return address;
-	sys(madvise, address, SEGMENT, MADV_RANDOM);
-	if (index)
-		sys(madvise, address, SEGMENT, MADV_HUGEPAGE);
+	if (!index)
+		sys(madvise, address, SEGMENT, MADV_RANDOM);
 	sys(madvise, address, SEGMENT, MADV_DONTFORK);
 	arena_segments[index] = (char *)address;
 	return 0;

@@ -15,7 +15,7 @@
 #include <sys/file.h>
 #include <sys/stat.h>
 
-enum { MOST_NAMES = 1000, LOOK = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
+enum { COUNTED_NAMES = 10, MOST_NAMES = 100, LOOK = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 
 static char own_path[PATH_MAX];
 
@@ -139,13 +139,13 @@ static bool clear_finished_run(const char *path)
 	return cleared;
 }
 
-/* PID, then PID-1, PID-2... */
+/* PID, then PID-1, PID-2... A process may exec any number of times, so soon the clock takes over. */
 static void add_unique_part(struct text *name, unsigned attempt)
 {
 	text_add_number(name, (uint64_t)sys(getpid), 10);
 	if (attempt) {
 		text_add(name, "-");
-		text_add_number(name, attempt, 10);
+		text_add_number(name, attempt < COUNTED_NAMES ? attempt : sys_clock_ns(CLOCK_MONOTONIC), 10);
 	}
 }
 

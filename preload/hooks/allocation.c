@@ -59,11 +59,6 @@ NOINLINE void allocation_free_and_report(void *block)
 	allocator.free(block);
 }
 
-static ALWAYS_INLINE bool is_only_tallied(const void *block)
-{
-	return heap_sampling && (!filter_may_hold(block) || !blocks_may_hold((uintptr_t)block));
-}
-
 static FLATTEN NOINLINE void record_free(void *block)
 {
 	struct slot *slot = guest_enter();
@@ -76,7 +71,7 @@ static FLATTEN NOINLINE void record_free(void *block)
 
 static ALWAYS_INLINE void forget(void *block)
 {
-	if (!is_only_tallied(block))
+	if (!allocation_is_only_tallied(block))
 		record_free(block);
 	else if (!tally_free(real_footprint(block)))
 		allocation_report_tally();
@@ -102,7 +97,7 @@ void allocation_begin_resize(struct resize *resize, void *block)
 	resize->detached = false;
 	resize->release.footprint = 0;
 	if (block && !self.forwarding) {
-		struct slot *slot = is_only_tallied(block) ? NULL : guest_enter();
+		struct slot *slot = allocation_is_only_tallied(block) ? NULL : guest_enter();
 
 		resize->release.footprint = real_footprint(block);
 		if (slot) {

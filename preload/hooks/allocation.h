@@ -9,7 +9,7 @@
 #include "run/guest.h"
 #include "run/real.h"
 
-#define STRATUM() (arch_call_site() % TALLY_STRATA)
+#define STRATUM() arch_call_site_hash()
 
 /* A realloc of nothing, which is recorded as any other but carries no content. */
 #define ENTRY_FIRST_REALLOC ((enum raw_entry)(RAW_REALLOC | 1 << 8))
@@ -20,6 +20,12 @@ void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry ent
 void allocation_free_slowly(void *block);
 void allocation_free_and_report(void *block);
 void allocation_report_tally(void);
+
+/* The block is certainly not one that we follow. */
+static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
+{
+	return heap_sampling && (!filter_may_hold(block) || !blocks_may_hold((uintptr_t)block));
+}
 
 /* Books the free of a block that the caller is about to hand to the allocator. */
 void allocation_forget(void *block);
@@ -41,7 +47,11 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 	if (UNLIKELY(!outermost))
 		return block;
 	self.forwarding = false;
-	if (LIKELY(block && tally_allocation(size, real_footprint(block), stratum)))
+
+	bool plain = entry != RAW_ALIGNED && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
+
+	if (LIKELY(block &&
+		   tally_allocation(size, plain ? real_new_footprint(block, size) : real_footprint(block), stratum)))
 		return block;
 	return allocation_record(block, size, stratum, entry);
 }

@@ -33,7 +33,7 @@ EXPORT void *calloc(size_t count, size_t size)
 	return ALLOCATE(NEXT(calloc)(count, size), count * size, RAW_CALLOC);
 }
 
-static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
+static NOINLINE void *resize_followed(void *block, size_t size, uint32_t stratum)
 {
 	struct resize resize;
 
@@ -41,17 +41,36 @@ static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
 	return allocation_end_resize(&resize, NEXT(realloc)(block, size), size, stratum);
 }
 
-/* The filter lets a block by only with glibc's allocator, which does not call itself. */
-static NOINLINE void *resize_unsampled(void *block, size_t size, uint32_t stratum)
+/* glibc's allocator does not call itself. */
+static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t stratum, bool glibc)
 {
-	size_t old_footprint = glibc_footprint(block);
+	size_t old_footprint = glibc ? glibc_footprint(block) : real_footprint(block);
+
+	if (!glibc)
+		self.forwarding = true;
+
 	void *moved = NEXT(realloc)(block, size);
 
+	if (!glibc)
+		self.forwarding = false;
 	if (LIKELY(moved || !size) && !tally_free(old_footprint))
 		allocation_report_tally();
-	if (LIKELY(moved && tally_allocation(size, glibc_footprint(moved), stratum)))
+	if (LIKELY(moved && tally_allocation(size, glibc ? glibc_footprint(moved) : real_footprint(moved), stratum)))
 		return moved;
 	return allocation_record(moved, size, stratum, allocation_kind_of_resize(old_footprint, size));
+}
+
+static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
+{
+	if (self.forwarding || !allocation_is_only_tallied(block))
+		return resize_followed(block, size, stratum);
+	return resize_tallied(block, size, stratum, false);
+}
+
+/* The filter lets a block by only with glibc's allocator. */
+static NOINLINE void *resize_unsampled(void *block, size_t size, uint32_t stratum)
+{
+	return resize_tallied(block, size, stratum, true);
 }
 
 static ALWAYS_INLINE void *resize_block(void *block, size_t size)

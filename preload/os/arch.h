@@ -54,13 +54,13 @@ static inline struct position arch_caller_of(const uintptr_t *frame)
 	return (struct position){ .pc = frame[1] - 1, .sp = (uintptr_t)(frame + 2), .fp = frame[0] };
 }
 
-/* A cheap stand-in for the current function's call stack: its return address and its depth. */
-static inline __attribute__((always_inline)) uintptr_t arch_call_site(void)
+/* A byte that stands in for the current function's call stack: its return address plus its depth. */
+static inline __attribute__((always_inline)) size_t arch_call_site_hash(void)
 {
-	uintptr_t site = (uintptr_t)__builtin_return_address(0);
+	size_t hash = (uint8_t)(uintptr_t)__builtin_return_address(0);
 
-	__asm__("add %%rsp, %0" : "+r"(site) : : "cc");
-	return site;
+	__asm__("add %%spl, %b0" : "+r"(hash) : : "cc");
+	return hash;
 }
 
 /* Subtracts in place, and tells whether the word went negative: two instructions, where a compiler takes four. */

@@ -7,7 +7,7 @@
 
 #include "os/sys.h"
 
-enum { TALLY_STRATA = 128 };
+enum { TALLY_STRATA = UINT8_MAX + 1 };
 
 struct tally {
 	int32_t until_sample[TALLY_STRATA]; /* footprint; see Note [Sampling] */

@@ -15,6 +15,8 @@ static void *refuse(size_t size)
 
 struct allocator allocator = { .fast_malloc = refuse, .fast_new = refuse };
 
+uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1];
+
 static const struct link_map *object_of(const void *code)
 {
 	struct dl_find_object found;
@@ -112,6 +114,7 @@ void real_find_allocator(void)
 	allocator.malloc = next_find("malloc");
 	allocator.is_glibc = real_in_allocator(gnu_get_libc_version());
 	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : NULL;
+	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("nallocx"));
 	allocator.is_bypassed = executable_defines_malloc();
 	if (allocator.is_glibc)
 		allocator.fast_malloc = allocator.malloc;
@@ -120,6 +123,16 @@ void real_find_allocator(void)
 	allocator.new_mode = choose_new_mode();
 	if (allocator.new_mode == NEW_MALLOC)
 		allocator.fast_new = allocator.fast_malloc;
+}
+
+NOINLINE size_t real_learn_footprint(void *block, size_t size)
+{
+	size_t footprint = real_footprint(block);
+
+	/* A block that the allocator samples for itself may get a page. */
+	if (allocator.has_classes && size <= REAL_LARGEST_CLASSED && footprint <= REAL_LARGEST_CLASSED)
+		real_classes[howmany(size, REAL_CLASS_GRAIN)] = (uint16_t)footprint;
+	return footprint;
 }
 
 void real_find_clock(void)

@@ -6,6 +6,7 @@
 #include "run/next.h"
 
 #include <malloc.h>
+#include <sys/param.h>
 
 #define EXPORT __attribute__((visibility("default")))
 
@@ -26,6 +27,7 @@ struct allocator {
 	void *(*malloc)(size_t);
 	void (*free)(void *);
 	size_t (*usable_size)(void *); /* NULL if it cannot tell */
+	bool has_classes;	       /* the size asked for decides the footprint */
 	bool is_glibc;
 	bool is_bypassed; /* the executable defines malloc */
 	enum new_mode new_mode;
@@ -48,6 +50,23 @@ static inline size_t real_footprint(void *block)
 	if (LIKELY(allocator.is_glibc))
 		return glibc_footprint(block);
 	return allocator.usable_size ? allocator.usable_size(block) : 0;
+}
+
+enum { REAL_LARGEST_CLASSED = 2048, REAL_CLASS_GRAIN = 8 };
+
+extern HIDDEN uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1];
+
+size_t real_learn_footprint(void *block, size_t size);
+
+/* The same for a block that was just made with no special alignment, mostly without asking the allocator. */
+static inline size_t real_new_footprint(void *block, size_t size)
+{
+	if (allocator.is_glibc)
+		return glibc_footprint(block);
+
+	size_t known = size <= REAL_LARGEST_CLASSED ? real_classes[howmany(size, REAL_CLASS_GRAIN)] : 0;
+
+	return LIKELY(known) ? known : real_learn_footprint(block, size);
 }
 
 /* What the program may use of a block. A chunk that glibc has mapped by itself, as its second bit tells, cannot spill
