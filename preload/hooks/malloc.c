@@ -55,7 +55,8 @@ static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t str
 		self.forwarding = false;
 	if (LIKELY(moved || !size) && !tally_free(old_footprint))
 		allocation_report_tally();
-	if (LIKELY(moved && tally_allocation(size, glibc ? glibc_footprint(moved) : real_footprint(moved), stratum)))
+	if (LIKELY(moved &&
+		   tally_allocation(size, glibc ? glibc_footprint(moved) : real_new_footprint(moved, size), stratum)))
 		return moved;
 	return allocation_record(moved, size, stratum, allocation_kind_of_resize(old_footprint, size));
 }

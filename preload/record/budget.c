@@ -21,6 +21,7 @@ enum {
 	ALWAYS_EXACT = 4096,
 	MOST_EXACT_BLOCKS = 32768, /* beyond these the filter lets too little by, and our memory would show */
 	FEWEST_SAMPLES = 1000,
+	FLOOR_NS = 600000, /* the floor is as many samples as this buys, if that is more */
 	HEAP_SAMPLES = 2048,
 	NOTABLE_PEAK = 32 << 10,
 	SHORTEST_GAP = 16,
@@ -63,7 +64,7 @@ uint32_t budget_review(const struct spending *spending, const struct heap_state 
 		PUBLISH(account.sampling, true);
 	}
 
-	uint64_t affordable = spent < granted ? (granted - spent) / 2 / (spent / samples + 1) : 0;
+	uint64_t affordable = MAX(spent < granted ? (granted - spent) / 2 : 0, FLOOR_NS) / (spent / samples + 1);
 	uint64_t gap = bytes / MAX(affordable, FEWEST_SAMPLES), heap_gap = (uint64_t)MAX(heap->live, 0) / HEAP_SAMPLES;
 
 	if (heap->followed_blocks > 2 * HEAP_SAMPLES)

@@ -114,7 +114,7 @@ void real_find_allocator(void)
 	allocator.malloc = next_find("malloc");
 	allocator.is_glibc = real_in_allocator(gnu_get_libc_version());
 	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : NULL;
-	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("nallocx"));
+	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("mallocx"));
 	allocator.is_bypassed = executable_defines_malloc();
 	if (allocator.is_glibc)
 		allocator.fast_malloc = allocator.malloc;

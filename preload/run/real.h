@@ -27,7 +27,7 @@ struct allocator {
 	void *(*malloc)(size_t);
 	void (*free)(void *);
 	size_t (*usable_size)(void *); /* NULL if it cannot tell */
-	bool has_classes;	       /* the size asked for decides the footprint */
+	bool has_classes;	       /* it is jemalloc, where the size asked for decides the footprint */
 	bool is_glibc;
 	bool is_bypassed; /* the executable defines malloc */
 	enum new_mode new_mode;
@@ -58,7 +58,8 @@ extern HIDDEN uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1]
 
 size_t real_learn_footprint(void *block, size_t size);
 
-/* The same for a block that was just made with no special alignment, mostly without asking the allocator. */
+/* The same for a block that was just made or resized, with no special alignment, mostly without asking the allocator.
+ */
 static inline size_t real_new_footprint(void *block, size_t size)
 {
 	if (allocator.is_glibc)
