@@ -11,7 +11,6 @@ enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10 };
 
 static struct cache {
 	uint32_t generation;
-	uintptr_t break_end;
 	uintptr_t span;
 	uint32_t pages; /* of that span, those known to be readable */
 	uintptr_t outside_modules[1 << PAGE_BITS];
@@ -21,7 +20,9 @@ static struct cache {
 	} known[1 << KNOWN_BITS];
 } cache;
 
-static uintptr_t first_break; /* what lies between this and the current break is mapped */
+/* What lies between these two is mapped. */
+static uintptr_t first_break;
+extern void *current_break __asm__("__curbrk");
 
 void vtables_forget(void)
 {
@@ -37,7 +38,6 @@ void vtables_begin(void)
 	if (cache.generation != generation)
 		vtables_forget();
 	cache.generation = generation;
-	cache.break_end = (uintptr_t)sys(brk, 0);
 	cache.span = 0;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
@@ -86,7 +86,7 @@ static bool can_read(uintptr_t object, size_t size)
 
 	if (object % ARCH_PAGE == 0 || size >= SPAN)
 		return sys_readable(object);
-	if (object >= first_break && object < cache.break_end)
+	if (object >= first_break && object < (uintptr_t)LOAD(current_break))
 		return true;
 	if (cache.span != span) {
 		cache.span = span;
