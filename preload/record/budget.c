@@ -1,8 +1,8 @@
 /* Note [The budget]
  * Costs come from a model rather than a clock, so a busy machine does not thin the profile. Everything is recorded
  * until half of what has been granted is spent. From then on the gap is the bytes so far over some number N, which
- * takes N samples each time the total grows by a factor of e. N is what half of the balance buys, so the budget lasts
- * however long the run is. Accuracy outranks it: N has a floor, and the gap a ceiling. */
+ * takes N samples each time the total grows by a factor of e. N is what a quarter of the balance buys, so the budget
+ * lasts however long the run is. Accuracy outranks it: N has a floor, and the gap a ceiling. */
 #include "record/budget.h"
 
 #include "record/sampler.h"
@@ -64,7 +64,7 @@ uint32_t budget_review(const struct spending *spending, const struct heap_state 
 		PUBLISH(account.sampling, true);
 	}
 
-	uint64_t affordable = MAX(spent < granted ? (granted - spent) / 2 : 0, FLOOR_NS) / (spent / samples + 1);
+	uint64_t affordable = MAX(spent < granted ? (granted - spent) / 4 : 0, FLOOR_NS) / (spent / samples + 1);
 	uint64_t gap = bytes / MAX(affordable, FEWEST_SAMPLES), heap_gap = (uint64_t)MAX(heap->live, 0) / HEAP_SAMPLES;
 
 	if (heap->followed_blocks > 2 * HEAP_SAMPLES)

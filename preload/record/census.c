@@ -41,7 +41,6 @@ void census_start(uint64_t interval_ns)
 
 	state = (struct state){ .interval_ns = interval_ns, .due_ns = first_ns };
 	census_next_poll_ns = 0;
-	vtables_forget();
 }
 
 static NOINLINE void book_move(struct sweep *sweep)

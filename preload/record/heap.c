@@ -2,6 +2,7 @@
 
 #include "record/census.h"
 #include "record/filter.h"
+#include "record/vtables.h"
 
 #include <sys/param.h>
 
@@ -29,6 +30,7 @@ void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
 	heap_sampling = false;
+	vtables_start(fast_free);
 	blocks_start(fast_free);
 	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
 }

@@ -7,12 +7,13 @@
 #include <dlfcn.h>
 #include <string.h>
 
-enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10 };
+enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN_BITS = 16, GLIBC_SPAN_BITS = 20, PROBES_BEFORE_SPAN = 2 };
 
 static struct cache {
 	uint32_t generation;
-	uintptr_t span;
-	uint32_t pages; /* of that span, those known to be readable */
+	uintptr_t span, page; /* the last that were asked about; that page can be read */
+	uint32_t probes;
+	bool span_is_readable;
 	uintptr_t outside_modules[1 << PAGE_BITS];
 	struct {
 		uintptr_t word;
@@ -24,11 +25,19 @@ static struct cache {
 static uintptr_t first_break;
 extern void *current_break __asm__("__curbrk");
 
-void vtables_forget(void)
+static unsigned span_bits;
+
+static void forget(void)
 {
-	first_break = first_break ?: (uintptr_t)sys(brk, 0);
 	if (cache.generation)
 		memset(&cache, 0, sizeof(cache));
+}
+
+void vtables_start(bool glibc)
+{
+	first_break = first_break ?: (uintptr_t)sys(brk, 0);
+	span_bits = glibc ? GLIBC_SPAN_BITS : SPAN_BITS;
+	forget();
 }
 
 void vtables_begin(void)
@@ -36,9 +45,9 @@ void vtables_begin(void)
 	uint32_t generation = LOAD(modules_generation) + 1;
 
 	if (cache.generation != generation)
-		vtables_forget();
+		forget();
 	cache.generation = generation;
-	cache.span = 0;
+	cache.span = cache.page = 0;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
 
@@ -79,29 +88,29 @@ static NOINLINE bool look_up(struct series *nodes, uintptr_t word, uint32_t *nod
 }
 
 /* The program may have protected a block that has its pages to itself, or freed one behind our back, after which the
- * allocator may have unmapped it. Allocators unmap more than a span at a time, so asking at both ends will do. */
+ * allocator may have unmapped it. Small blocks lie in arenas, which have no holes smaller than a span (glibc's have
+ * none at all), so asking at both ends will do. */
 static bool can_read(uintptr_t object, size_t size)
 {
-	uintptr_t span = object / SPAN, page = object / ARCH_PAGE;
+	uintptr_t span = object >> span_bits, page = object / ARCH_PAGE;
 
-	if (object % ARCH_PAGE == 0 || size >= SPAN)
+	if (object % ARCH_PAGE == 0)
 		return sys_readable(object);
-	if (object >= first_break && object < (uintptr_t)LOAD(current_break))
+	if (page == cache.page || (object >= first_break && object < (uintptr_t)LOAD(current_break)))
 		return true;
+	if (size >= ARCH_PAGE)
+		return sys_readable(object);
 	if (cache.span != span) {
 		cache.span = span;
-		cache.pages = 0;
+		cache.probes = 0;
+		cache.span_is_readable = false;
 	}
-
-	uint32_t bit = 1U << page % (SPAN / ARCH_PAGE);
-
-	if (cache.pages & bit)
-		return true;
-	if (__builtin_popcount(cache.pages) == 2 && sys_readable(span * SPAN + SPAN - 1) && sys_readable(span * SPAN))
-		cache.pages = UINT32_MAX;
-	else if (sys_readable(object))
-		cache.pages |= bit;
-	return cache.pages & bit;
+	if (cache.probes++ == PROBES_BEFORE_SPAN)
+		cache.span_is_readable = sys_readable(((span + 1) << span_bits) - 1) && sys_readable(span << span_bits);
+	if (!cache.span_is_readable && !sys_readable(object))
+		return false;
+	cache.page = page;
+	return true;
 }
 
 uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)

@@ -5,12 +5,12 @@
 
 #include "file/arena.h"
 
+void vtables_start(bool glibc); /* whether that is the allocator. In a forked child too. */
+
 /* Call before each run of reads: what was known of pages and modules may no longer hold. */
 void vtables_begin(void);
 
 /* The vtable node for the object at this address, or 0. */
 uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size);
-
-void vtables_forget(void); /* after fork */
 
 #endif
