@@ -18,8 +18,7 @@ struct lines {
 struct listing {
 	FILE *file; /* NULL if it was not found, or has ended */
 	uint32_t lines_read;
-	char *text;
-	size_t size;
+	VEC(char) text; /* of the last line, with its tabs expanded */
 };
 
 static FILE *open_regular(const char *folder, const char *path, const struct sheet *sheet)
@@ -49,26 +48,34 @@ static FILE *open_source(const struct sheet *sheet, const char *path)
 	return file;
 }
 
+/* Compilers end a line at LF, at CR LF and at CR alone. */
+static bool read_line(struct listing *listing)
+{
+	int byte;
+
+	listing->text.count = 0;
+	while ((byte = getc(listing->file)) != EOF && byte != '\n' && byte != '\r')
+		do
+			vec_push(&listing->text, (char)(byte == '\t' || !byte ? ' ' : byte));
+		while (byte == '\t' && listing->text.count % TAB_WIDTH);
+	if (byte == '\r' && (byte = getc(listing->file)) != '\n')
+		ungetc(byte, listing->file);
+	vec_push(&listing->text, '\0');
+	return byte != EOF || listing->text.count > 1;
+}
+
 static void add_source_text(struct table *table, struct listing *listing, uint32_t line)
 {
-	VEC(char) expanded = { 0 };
-
 	for (; listing->file && listing->lines_read < line; listing->lines_read++)
-		if (getline(&listing->text, &listing->size, listing->file) < 0) {
+		if (!read_line(listing)) {
 			fclose(listing->file);
 			listing->file = NULL;
 		}
-	for (const char *at = listing->file ? listing->text : ""; *at && *at != '\n' && *at != '\r'; at++)
-		do
-			vec_push(&expanded, *at == '\t' ? (char)' ' : *at);
-		while (*at == '\t' && expanded.count % TAB_WIDTH);
-	vec_push(&expanded, '\0');
 
-	char *clean = clean_text(expanded.items);
+	char *clean = clean_text(listing->file ? listing->text.items : "");
 
 	table_text(table, clean);
 	free(clean);
-	vec_free(&expanded);
 }
 
 static void add_line(const struct sheet *sheet, struct table *table, struct listing *listing, uint32_t line,
@@ -124,7 +131,7 @@ static void write_listing(const struct sheet *sheet, const struct flat_row *cons
 	sheet_table(sheet, &table);
 	if (listing.file)
 		fclose(listing.file);
-	free(listing.text);
+	vec_free(&listing.text);
 }
 
 static int by_listing(const void *a, const void *b)

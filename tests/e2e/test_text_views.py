@@ -133,6 +133,15 @@ def test_annotated_source():
     assert costs("void parse")[0] == str(line_of("void parse"))
 
 
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"], ids=repr)
+def test_annotated_source_with_any_line_ending(ending):
+    source = Path("ends.c").absolute()
+    source.write_bytes(ending.join(["#include <stdlib.h>", "void *volatile kept;", "", "int main(void)", "{",
+                                    "kept = malloc(5000);", "}"]).encode())
+    text = record(build(source), exact=True).report("--annotate=main", "--metric=bytes")
+    assert re.search(r"5.00 kB .* 6  kept = malloc\(5000\);\n +7  }\n", text)
+
+
 def test_annotated_source_that_has_moved():
     Path("old").mkdir()
     shutil.copy(PROGRAMS / "compiler_like.c", "old")
