@@ -8,6 +8,7 @@
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/settle.h"
+#include "model/pruned.h"
 #include "shared/values.h"
 #include "text/text.h"
 
@@ -51,6 +52,16 @@ static void warn_of(const struct profile *profile, const char *prefix)
 		fprintf(stderr, "prof-report: warning: %s%s\n", prefix, *warning);
 }
 
+/* A comparison lists only the centres that have a cost, and needs the others to match them. */
+static bool needs_pruning(const struct request *request, const struct report *report)
+{
+	const struct query *query = &request->query;
+
+	return request->format->traits & LISTS_NAMES && !report->base &&
+	       (query->focus.count || query->ignore.count || query->subsume.count || query->threads.count ||
+		query->cut_wrappers);
+}
+
 static bool write_report(const struct request *request, struct report report, struct error *err)
 {
 	const struct format *format = request->format;
@@ -66,7 +77,15 @@ static bool write_report(const struct request *request, struct report report, st
 		return false;
 	if (format->traits & TAKES_VIEWS || format->write == stats_write)
 		report.width = text_width(request, output.stream);
-	return output_close(&output, format->write(output.stream, &report, err), err);
+
+	struct profile *pruned = needs_pruning(request, &report) ? pruned_build(report.profile) : NULL;
+
+	report.profile = pruned ?: report.profile;
+
+	bool written = format->write(output.stream, &report, err);
+
+	pruned_destroy(pruned);
+	return output_close(&output, written, err);
 }
 
 static enum status check_conditions(const struct request *request, const struct report *report, struct error *err)

@@ -24,6 +24,7 @@ enum format_trait {
 
 	IS_BINARY = 1 << 11,	  /* never goes to a terminal */
 	SHOWS_WARNINGS = 1 << 12, /* otherwise the profile's warnings go to stderr */
+	LISTS_NAMES = 1 << 13,	  /* it writes the profile's tables whole: see model/pruned.h */
 };
 
 #define EVERY_METRIC (METRIC_BIT(METRIC_CHOICES) - 1)

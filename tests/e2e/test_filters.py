@@ -62,17 +62,18 @@ def in_page(text):
     return [data["centres"]["name"][centre] for centre in data["tree"]["centre"]]
 
 
-# These have tables of names, of which only those count that a stack refers to.
+# These have tables of names, which must hold just those that a stack refers to.
 READERS = {"json": in_ghc_json, "speedscope": in_speedscope, "firefox": in_firefox, "html": in_page}
 
 
 def shown(profile, format, names, *options):
     profile.report(f"--format={format}", "--metric=live", "-o", "out", *options)
     written = Path("out").read_bytes()
-    if format in READERS:
-        return names & set(READERS[format](written))
     text = gzip.decompress(written) if format == "pprof" else written
-    return {name for name in names if name.encode() in text}
+    found = {name for name in names if name.encode() in text}
+    if format in READERS:
+        assert found == names & set(READERS[format](written))
+    return found
 
 
 @pytest.mark.parametrize("format", FORMATS)
