@@ -82,6 +82,7 @@ static void merge_recording(struct merge *merge)
 		merge->modules.items[module->number].raw = module;
 	}
 	threads_merge(merge);
+	regions_note_entries(merge);
 	samples_of_rows(merge);
 	ticks_merge(merge);
 	heap_merge(merge);
@@ -105,6 +106,7 @@ static bool merge_source(struct loader *loader, const struct source *source, str
 	vec_free(&merge.modules);
 	vec_free(&merge.path);
 	vec_free(&merge.allocator_rows);
+	map_free(&merge.entries);
 	map_free(&merge.details);
 	free(merge.cursors);
 	free(merge.threads);

@@ -72,6 +72,7 @@ struct cursor {
 	uint8_t mode;	  /* 0 until the node has been followed */
 	uint8_t filters;
 	uint8_t entry;	   /* the enum role of the first of those frames */
+	uint8_t inlined;   /* how many of the place's inlined frames end the stack */
 	bool in_allocator; /* at or below any of its frames */
 };
 
@@ -93,6 +94,7 @@ struct merge {
 	uint32_t *threads;	      /* in run.threads; NONE for one that --thread leaves out */
 	uint32_t *row_samples;	      /* NONE for a row that a filter leaves out */
 	VEC(uint32_t) allocator_rows; /* those of ticks inside the allocator */
+	struct map entries;	      /* regions.c */
 	struct map details;	      /* raw_key.detail to sample.detail, plus one */
 
 	bool sampled; /* some row is */
@@ -119,6 +121,10 @@ uint32_t centres_frame(struct loader *loader, uint32_t centre);
 void centres_name_main(struct loader *loader, uint32_t centre);
 const char *centres_public_name(const char *name); /* glibc's debug information has `__GI___strdup` for strdup */
 void centres_finish(struct loader *loader);
+
+/* regions.c */
+void regions_note_entries(struct merge *merge);
+uint32_t regions_frames_above(const struct merge *merge, uint64_t region, struct place place); /* at least one */
 
 /* stacks.c */
 struct cursor stacks_find(struct merge *merge, uint32_t node, enum raw_measure measure);

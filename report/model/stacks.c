@@ -33,6 +33,7 @@ static void push_frame(struct loader *loader, struct cursor *cursor, uint32_t fr
 	uint8_t filters = loader->facts.items[frame_centre(loader, frame)].filters;
 
 	cursor->filters |= filters;
+	cursor->inlined = 0;
 	if (!(filters & 1 << FILTER_SUBSUME))
 		cursor->stack = child_stack(loader, cursor->stack, frame);
 }
@@ -126,6 +127,8 @@ static void push_call(struct merge *merge, struct cursor *cursor, uint64_t word)
 	}
 	for (uint32_t i = 0; i < (cursor->mode == MODE_PLAIN ? place.count : 1); i++)
 		push_frame(loader, cursor, loader->place_frames.items[place.first + i]);
+	if (!enters && cursor->mode == MODE_PLAIN)
+		cursor->inlined = smaller(place.count - 1, UINT8_MAX);
 }
 
 static void start(struct merge *merge, struct cursor *cursor, uint64_t word)
@@ -133,6 +136,7 @@ static void start(struct merge *merge, struct cursor *cursor, uint64_t word)
 	push_started(merge->loader, cursor, NONE);
 	cursor->outside = NONE;
 	cursor->in_allocator = false;
+	cursor->inlined = 0;
 	cursor->mode = raw_frame_value(word) ? MODE_PLAIN : MODE_THREAD_ENTRY;
 	if (!raw_frame_value(word))
 		return;
@@ -147,6 +151,24 @@ static void push_marker(struct loader *loader, struct cursor *cursor, uint32_t c
 {
 	push_started(loader, cursor, NONE);
 	push_centre(loader, cursor, centre);
+}
+
+/* Takes the inlined functions that were called inside the region off the stack, and puts them back below it. */
+static void push_region(struct merge *merge, struct cursor *cursor, uint64_t word)
+{
+	struct loader *loader = merge->loader;
+	struct place place = cursor->inlined ? loader->places.items[cursor->place] : (struct place){ 0 };
+	uint32_t inside = smaller(cursor->inlined, less(place.count, regions_frames_above(merge, word, place)));
+	uint32_t end = place.first + place.count;
+
+	for (uint32_t i = end - inside; i < end; i++)
+		if (!(loader->facts.items[frame_centre(loader, loader->place_frames.items[i])].filters &
+		      1 << FILTER_SUBSUME))
+			cursor->stack = loader->profile->stacks.items[cursor->stack].parent;
+	push_marker(loader, cursor, centres_region(loader, recording_text(&merge->recording, raw_frame_value(word))));
+	for (uint32_t i = end - inside; i < end; i++)
+		push_frame(loader, cursor, loader->place_frames.items[i]);
+	cursor->inlined = inside;
 }
 
 static void take_note(struct loader *loader, struct cursor *cursor, uint64_t note)
@@ -172,8 +194,7 @@ static struct cursor advance(struct merge *merge, struct cursor cursor, uint64_t
 		start(merge, &cursor, word);
 		break;
 	case RAW_TAG_REGION:
-		push_marker(merge->loader, &cursor,
-			    centres_region(merge->loader, recording_text(&merge->recording, raw_frame_value(word))));
+		push_region(merge, &cursor, word);
 		break;
 	case RAW_TAG_NOTE:
 		take_note(merge->loader, &cursor, raw_frame_value(word));

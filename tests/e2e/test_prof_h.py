@@ -75,3 +75,41 @@ def test_marks_and_a_requested_census_are_shown():
     assert re.search(r"MARK (.*\n)+.*hold.*\t1000000\n(.*\n)*MARK ", heap) and heap.count("MARK") == 2
     assert stats(profile.path)["census"]["samples"] == 1
     assert '"loaded"' in page and 'is cut in an éé"' in page
+
+
+INLINED = """#include <prof.h>
+#include <stdlib.h>
+#define INLINED static inline __attribute__((always_inline)) void
+void *volatile kept;
+INLINED take(size_t size) { kept = malloc(size); }
+INLINED helper(size_t size) { take(size); }
+__attribute__((noinline)) void begin(void) { prof_enter("begun"); }
+INLINED step(void)
+{
+    prof_enter("inner");
+    helper(2000);
+    prof_leave();
+}
+int main(void)
+{
+    prof_enter("outer");
+    helper(1000);
+    step();
+    prof_leave();
+    begin();
+    helper(4000);
+    prof_leave();
+}
+"""
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_inlined_functions_lie_on_their_own_side_of_a_region(compiler):
+    Path("inlined.c").write_text(INLINED)
+    profile = record(build(Path("inlined.c").absolute(), compiler=compiler), exact=True)
+    assert profile.folded("bytes", "--focus=take").stacks == {
+        ("main", "outer", "helper", "take"): 1000, ("main", "outer", "step", "inner", "helper", "take"): 2000,
+        ("main", "begun", "helper", "take"): 4000}
+    assert profile.folded("bytes", "--focus=take", "--subsume=helper,step").stacks == {
+        ("main", "outer", "take"): 1000, ("main", "outer", "inner", "take"): 2000, ("main", "begun", "take"): 4000}
+    assert entries(profile) == dict(outer=(1, 1), inner=(1, 0), begun=(1, 0))
