@@ -6,14 +6,15 @@
 
 #include <dlfcn.h>
 #include <string.h>
+#include <sys/param.h>
 
-enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN_BITS = 16, GLIBC_SPAN_BITS = 20, PROBES_BEFORE_SPAN = 2 };
+enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10, GLIBC_SPAN = 1 << 20, LONE_PROBES = 2 };
 
 static struct cache {
 	uint32_t generation;
-	uintptr_t span, page; /* the last that were asked about; that page can be read */
+	uintptr_t span;		/* the start of the last that was asked about */
+	uintptr_t readable_end; /* it can be read up to here */
 	uint32_t probes;
-	bool span_is_readable;
 	uintptr_t outside_modules[1 << PAGE_BITS];
 	struct {
 		uintptr_t word;
@@ -25,7 +26,7 @@ static struct cache {
 static uintptr_t first_break;
 extern void *current_break __asm__("__curbrk");
 
-static unsigned span_bits;
+static uintptr_t span_size;
 
 static void forget(void)
 {
@@ -36,7 +37,7 @@ static void forget(void)
 void vtables_start(bool glibc)
 {
 	first_break = first_break ?: (uintptr_t)sys(brk, 0);
-	span_bits = glibc ? GLIBC_SPAN_BITS : SPAN_BITS;
+	span_size = glibc ? GLIBC_SPAN : SPAN;
 	forget();
 }
 
@@ -47,7 +48,7 @@ void vtables_begin(void)
 	if (cache.generation != generation)
 		forget();
 	cache.generation = generation;
-	cache.span = cache.page = 0;
+	cache.span = 0;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
 
@@ -92,24 +93,24 @@ static NOINLINE bool look_up(struct series *nodes, uintptr_t word, uint32_t *nod
  * none at all), so asking at both ends will do. */
 static bool can_read(uintptr_t object, size_t size)
 {
-	uintptr_t span = object >> span_bits, page = object / ARCH_PAGE;
+	uintptr_t span = object & -span_size;
 
-	if (object % ARCH_PAGE == 0)
-		return sys_readable(object);
-	if (page == cache.page || (object >= first_break && object < (uintptr_t)LOAD(current_break)))
+	if (object % ARCH_PAGE && object >= first_break && object < (uintptr_t)LOAD(current_break))
 		return true;
-	if (size >= ARCH_PAGE)
+	if (object % ARCH_PAGE == 0 || size >= ARCH_PAGE)
 		return sys_readable(object);
 	if (cache.span != span) {
-		cache.span = span;
+		cache.span = cache.readable_end = span;
 		cache.probes = 0;
-		cache.span_is_readable = false;
 	}
-	if (cache.probes++ == PROBES_BEFORE_SPAN)
-		cache.span_is_readable = sys_readable(((span + 1) << span_bits) - 1) && sys_readable(span << span_bits);
-	if (!cache.span_is_readable && !sys_readable(object))
+	if (object < cache.readable_end)
+		return true;
+	if (!sys_readable(object))
 		return false;
-	cache.page = page;
+	if (++cache.probes == LONE_PROBES && sys_readable(span))
+		cache.readable_end = sys_readable(span + span_size - 1) ? span + span_size : object;
+	if (cache.readable_end > span)
+		cache.readable_end = MAX(cache.readable_end, round_up(object, ARCH_PAGE));
 	return true;
 }
 
