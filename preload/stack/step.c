@@ -100,14 +100,17 @@ static bool step_by_frame_pointer(struct walk *walk)
 	       read_checked(&walk->reader, at->sp + ARCH_RETURN_SLOT, &at->pc) && at->pc-- >= ARCH_PAGE;
 }
 
+/* The interrupted stack may be a coroutine's, and be unmapped by the time that the next walk would check it. */
 static bool step_out_of_handler(struct walk *walk)
 {
 	struct position *at = &walk->at;
 	uintptr_t context = at->sp;
+	bool stepped = read_checked(&walk->reader, context + ARCH_SIGNAL_FP, &at->fp) &&
+		       read_checked(&walk->reader, context + ARCH_SIGNAL_SP, &at->sp) &&
+		       read_checked(&walk->reader, context + ARCH_SIGNAL_PC, &at->pc);
 
-	return read_checked(&walk->reader, context + ARCH_SIGNAL_FP, &at->fp) &&
-	       read_checked(&walk->reader, context + ARCH_SIGNAL_SP, &at->sp) &&
-	       read_checked(&walk->reader, context + ARCH_SIGNAL_PC, &at->pc);
+	walk->repeatable &= step_on_known_stack(walk->walker, at->sp);
+	return stepped;
 }
 
 static bool step_rarely(struct walk *walk, enum rule_kind kind)
