@@ -21,10 +21,11 @@ void allocation_free_slowly(void *block);
 void allocation_free_and_report(void *block);
 void allocation_report_tally(void);
 
-/* The block is certainly not one that we follow. */
+/* The block is certainly not one that we follow. A child that we have not noticed yet lacks the table: Note [Fork]. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return heap_sampling && (!filter_may_hold(block) || !blocks_may_hold((uintptr_t)block));
+	return heap_sampling &&
+	       (!filter_may_hold(block) || (*guest_state == GUEST_RECORDING && !blocks_may_hold((uintptr_t)block)));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */

@@ -42,6 +42,7 @@ static void restart_after_fork(void)
 	names_forget();
 	blocks_forget();
 	filter_forget();
+	heap_sampling = false;
 	level_forget();
 	budget_forget();
 	tree_top = 0;

@@ -3,9 +3,12 @@
 #include "hazard.h"
 #include <sys/syscall.h>
 
+static void *inherited;
+
 static NOINLINE void finish_in_child(pid_t child)
 {
 	if (child == 0) {
+		free(inherited);
 		work(0.1);
 		exit(7);
 	}
@@ -24,6 +27,7 @@ static NOINLINE void by_system_call(void)
 
 int main(void)
 {
+	inherited = opaque(malloc(100));
 	work(0.05);
 	by_underscore_fork();
 	by_system_call();
