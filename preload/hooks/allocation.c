@@ -38,6 +38,9 @@ FLATTEN NOINLINE void *allocation_record(void *block, size_t size, uint32_t stra
 
 NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry)
 {
+	if (allocation_is_left_alone())
+		return NEXT(malloc)(size);
+
 	bool outermost = allocation_begin();
 
 	return allocation_end(outermost, allocator.malloc(size), size, stratum, entry);

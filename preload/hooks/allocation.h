@@ -8,6 +8,7 @@
 #include "record/heap.h"
 #include "run/guest.h"
 #include "run/real.h"
+#include "run/sanitizer.h"
 
 #define STRATUM() arch_call_site_hash()
 
@@ -30,6 +31,13 @@ static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 
 /* Books the free of a block that the caller is about to hand to the allocator. */
 void allocation_forget(void *block);
+
+/* Then a hook must only jump to the next: Note [Sanitizers]. The first test is one that allocation_begin() makes
+ * anyway. */
+static ALWAYS_INLINE bool allocation_is_left_alone(void)
+{
+	return UNLIKELY(!allocator.malloc) && sanitizer_has_the_heap();
+}
 
 /* Call the allocator between these two. `outermost` is false if the allocator is calling itself. */
 static inline bool allocation_begin(void)
@@ -59,10 +67,10 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 
 /* The body of a hook whose `call` makes a block of `size` bytes. */
 #define ALLOCATE(call, size, entry)                                                                                    \
-	({                                                                                                             \
+	(allocation_is_left_alone() ? (call) : ({                                                                      \
 		bool outermost = allocation_begin();                                                                   \
 		allocation_end(outermost, call, size, STRATUM(), entry);                                               \
-	})
+	}))
 
 /* For a block from allocator.fast_malloc. */
 static ALWAYS_INLINE void *allocation_count_fast(void *block, size_t size, enum raw_entry entry)

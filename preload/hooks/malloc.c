@@ -37,6 +37,8 @@ static NOINLINE void *resize_followed(void *block, size_t size, uint32_t stratum
 {
 	struct resize resize;
 
+	if (allocation_is_left_alone())
+		return NEXT(realloc)(block, size);
 	allocation_begin_resize(&resize, block);
 	return allocation_end_resize(&resize, NEXT(realloc)(block, size), size, stratum);
 }
@@ -100,6 +102,8 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 {
 	int error;
 
+	if (allocation_is_left_alone())
+		return NEXT(posix_memalign)(result, alignment, size);
 	ALLOCATE((error = NEXT(posix_memalign)(result, alignment, size)) ? NULL : *result, size, RAW_ALIGNED);
 	return error;
 }

@@ -6,6 +6,7 @@
 #include "record/heap.h"
 #include "run/profile.h"
 #include "run/real.h"
+#include "run/sanitizer.h"
 #include "run/settings.h"
 #include "run/thread.h"
 
@@ -110,6 +111,7 @@ static void start(void)
 
 	process.started = true;
 	process.pid = sys(getpid);
+	sanitizer_bypass();
 	real_find_allocator();
 	real_find_clock();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
@@ -221,7 +223,7 @@ NOINLINE void guest_load_unwinder(const void *caller)
 	if (!guest_lacks_unwinder || (caller && !loader_is_usable(caller)))
 		return;
 	guest_lacks_unwinder = false;
-	unwinder_load();
+	unwinder_load(sanitizer_bypass);
 	errno = error;
 }
 

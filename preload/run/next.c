@@ -1,7 +1,7 @@
 #include "run/next.h"
 
 #include <dlfcn.h>
-#include <string.h>
+#include <sys/mman.h>
 
 enum { NOT_DEFAULT_VERSION = 0x8000 };
 
@@ -16,6 +16,10 @@ struct tables {
 	const Elf64_Versym *versions;
 	const struct gnu_hash *gnu_hash;
 	const uint32_t *old_hash; /* its second word is the number of symbols */
+	struct relocations {
+		const Elf64_Rela *first;
+		size_t size;
+	} of_data, of_calls;
 };
 
 static const struct link_map *own_object(void)
@@ -45,8 +49,24 @@ static struct tables tables_of(const struct link_map *object)
 			tables.gnu_hash = address;
 		else if (entry->d_tag == DT_HASH)
 			tables.old_hash = address;
+		else if (entry->d_tag == DT_RELA)
+			tables.of_data.first = address;
+		else if (entry->d_tag == DT_RELASZ)
+			tables.of_data.size = entry->d_un.d_val;
+		else if (entry->d_tag == DT_JMPREL)
+			tables.of_calls.first = address;
+		else if (entry->d_tag == DT_PLTRELSZ)
+			tables.of_calls.size = entry->d_un.d_val;
 	}
 	return tables;
+}
+
+/* Not strcmp(): Note [Sanitizers]. */
+static bool same_name(const char *one, const char *other)
+{
+	while (*one && *one == *other)
+		one++, other++;
+	return *one == *other;
 }
 
 static bool defines(const struct tables *tables, uint32_t index, const char *name)
@@ -55,7 +75,7 @@ static bool defines(const struct tables *tables, uint32_t index, const char *nam
 
 	return symbol->st_shndx != SHN_UNDEF && symbol->st_value && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
 	       !(tables->versions && tables->versions[index] & NOT_DEFAULT_VERSION) &&
-	       strcmp(tables->names + symbol->st_name, name) == 0;
+	       same_name(tables->names + symbol->st_name, name);
 }
 
 static uint32_t hash_of(const char *name)
@@ -178,6 +198,34 @@ void *next_find_anywhere(const char *name)
 	if (search.definer)
 		dlopen(search.definer->l_name, RTLD_LAZY | RTLD_NOLOAD);
 	return search.address;
+}
+
+static void rebind(const struct link_map *object, const struct tables *tables, struct relocations all,
+		   void *(*find)(const char *name))
+{
+	for (const Elf64_Rela *entry = all.first; entry < all.first + all.size / sizeof(*entry); entry++) {
+		const Elf64_Sym *symbol = &tables->symbols[ELF64_R_SYM(entry->r_info)];
+		uintptr_t slot = object->l_addr + entry->r_offset;
+
+		if (symbol->st_shndx != SHN_UNDEF || ELF64_ST_TYPE(symbol->st_info) != STT_FUNC)
+			continue;
+
+		void *wanted = find(tables->names + symbol->st_name);
+
+		if (wanted && wanted != *(void **)slot &&
+		    sys(mprotect, slot & -ARCH_PAGE, ARCH_PAGE, PROT_READ | PROT_WRITE) == 0)
+			*(void **)slot = wanted;
+	}
+}
+
+void next_rebind(const struct link_map *object, void *(*find)(const char *name))
+{
+	const struct tables tables = tables_of(object);
+
+	if (!tables.symbols)
+		return;
+	rebind(object, &tables, tables.of_data, find);
+	rebind(object, &tables, tables.of_calls, find);
 }
 
 /* The symbols end with the last chain. */

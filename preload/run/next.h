@@ -33,6 +33,9 @@ void *next_find_anywhere(const char *name);
 /* That object's own definition, or NULL. */
 void *next_find_in(const struct link_map *object, const char *name);
 
+/* Points each function that the object imports at what `find` gives, unless that is NULL. Its table stays writable. */
+void next_rebind(const struct link_map *object, void *(*find)(const char *name));
+
 /* Our own dynamic symbols, from the first that is defined. */
 struct exports {
 	Elf64_Sym *first, *end;

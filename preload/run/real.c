@@ -1,5 +1,7 @@
 #include "run/real.h"
 
+#include "run/sanitizer.h"
+
 #include <dlfcn.h>
 #include <gnu/libc-version.h>
 #include <link.h>
@@ -17,21 +19,28 @@ struct allocator allocator = { .fast_malloc = refuse, .fast_new = refuse };
 
 uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1];
 
-static const struct link_map *object_of(const void *code)
+const struct link_map *real_object_of(const void *code)
 {
 	struct dl_find_object found;
 
 	return _dl_find_object((void *)code, &found) == 0 ? found.dlfo_link_map : NULL;
 }
 
+const struct link_map *real_libc(void)
+{
+	return real_object_of(gnu_get_libc_version());
+}
+
 /* Functions that a process may lack. */
-enum family { FAMILY_NONE, FAMILY_CPLUSPLUS, FAMILY_MALLOCX, FAMILY_MPI, FAMILIES };
+enum family { FAMILY_NONE, FAMILY_CPLUSPLUS, FAMILY_MALLOCX, FAMILY_MPI, FAMILY_ASAN, FAMILIES };
 
 /* Asked of every export at start-up, so a letter or two must tell. */
 static enum family family_of(const char *name)
 {
 	if (name[0] == '_' && name[1] == 'Z')
 		return FAMILY_CPLUSPLUS;
+	if (name[0] == '_' && name[2] == 'a')
+		return FAMILY_ASAN;
 	if (name[0] == 'M' || name[0] == 'P')
 		return FAMILY_MPI;
 	return (name[1] == 'a' || name[1] == 'd') && strstr(name, "allocx") ? FAMILY_MALLOCX : FAMILY_NONE;
@@ -42,7 +51,8 @@ void real_withdraw_missing(bool await_mpi)
 {
 	const bool missing[FAMILIES] = { [FAMILY_CPLUSPLUS] = !next_find("_Znwm"),
 					 [FAMILY_MALLOCX] = !next_find("mallocx"),
-					 [FAMILY_MPI] = !await_mpi };
+					 [FAMILY_MPI] = !await_mpi,
+					 [FAMILY_ASAN] = !sanitizer_has_the_heap() };
 	const struct exports exports = next_own_exports();
 	uintptr_t start = (uintptr_t)exports.first & ~(uintptr_t)(ARCH_PAGE - 1), size = (uintptr_t)exports.end - start;
 
@@ -63,7 +73,7 @@ static bool all_operators_are_ours(void)
 		const char *name = exports.names + symbol->st_name;
 
 		if (family_of(name) == FAMILY_CPLUSPLUS &&
-		    object_of(dlsym(RTLD_DEFAULT, name)) != object_of(&allocator))
+		    real_object_of(dlsym(RTLD_DEFAULT, name)) != real_object_of(&allocator))
 			return false;
 	}
 	return true;
@@ -71,26 +81,29 @@ static bool all_operators_are_ours(void)
 
 static enum new_mode choose_new_mode(void)
 {
-	const struct link_map *runtime = object_of(next_find("_Znwm"));
+	const struct link_map *runtime = real_object_of(next_find("_Znwm"));
 
 	if (!runtime || allocator.is_bypassed)
 		return NEW_FORWARD;
-	if (runtime == object_of(allocator.malloc))
+	if (runtime == real_object_of(allocator.malloc))
 		return NEW_COUNT;
 	if (!strstr(runtime->l_name, "libstdc++.so") && !strstr(runtime->l_name, "libc++"))
 		return NEW_FORWARD;
 	return all_operators_are_ours() ? NEW_MALLOC : NEW_FORWARD;
 }
 
-/* A non-PIE executable that takes malloc's address has a stub for it, which is no definition. */
-static bool executable_defines_malloc(void)
+/* A non-PIE executable that takes malloc's address has a stub for it, which is no definition. A library that cannot
+ * measure its blocks is taken for a wrapper, whose calls still reach us. */
+static bool an_allocator_precedes_us(void)
 {
 	void *first = dlsym(RTLD_DEFAULT, "malloc");
-	const struct link_map *object = object_of(first);
+	const struct link_map *object = real_object_of(first);
 	const Elf64_Sym *symbol = NULL;
 	Dl_info info;
 
-	return object && !object->l_prev && dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
+	if (object && object->l_prev)
+		return object != real_object_of(&allocator) && next_find_in(object, "malloc_usable_size");
+	return object && dladdr1(first, &info, (void **)&symbol, RTLD_DL_SYMENT) && symbol &&
 	       symbol->st_shndx != SHN_UNDEF;
 }
 
@@ -108,14 +121,19 @@ static void warm_up_allocator(void)
 /* A dlsym() that succeeds does not allocate, so this needs no arena of its own. */
 void real_find_allocator(void)
 {
+	allocator.free = next_find("free");
+	if (sanitizer_has_the_heap()) {
+		allocator.is_bypassed = true;
+		return;
+	}
+
 	void *usable_size = next_find("malloc_usable_size");
 
-	allocator.free = next_find("free");
 	allocator.malloc = next_find("malloc");
 	allocator.is_glibc = real_in_allocator(gnu_get_libc_version());
 	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : NULL;
 	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("mallocx"));
-	allocator.is_bypassed = executable_defines_malloc();
+	allocator.is_bypassed = an_allocator_precedes_us();
 	if (allocator.is_glibc)
 		allocator.fast_malloc = allocator.malloc;
 	else
@@ -137,7 +155,7 @@ NOINLINE size_t real_learn_footprint(void *block, size_t size)
 
 void real_find_clock(void)
 {
-	void *libcs = next_find_in(object_of(gnu_get_libc_version()), "clock_gettime");
+	void *libcs = next_find_in(real_libc(), "clock_gettime");
 
 	if (libcs)
 		sys_read_clock = libcs;
@@ -145,5 +163,5 @@ void real_find_clock(void)
 
 bool real_in_allocator(const void *code)
 {
-	return object_of(code) == object_of(allocator.malloc);
+	return real_object_of(code) == real_object_of(allocator.malloc);
 }

@@ -24,12 +24,12 @@ struct allocator {
 	/* glibc's malloc, for the fast path. With any other allocator it returns NULL, which leads to the slow path. */
 	void *(*fast_malloc)(size_t);
 	void *(*fast_new)(size_t); /* the same, for NEW_MALLOC alone */
-	void *(*malloc)(size_t);
+	void *(*malloc)(size_t);   /* NULL before start-up, and under a sanitizer */
 	void (*free)(void *);
 	size_t (*usable_size)(void *); /* NULL if it cannot tell */
 	bool has_classes;	       /* it is jemalloc, where the size asked for decides the footprint */
 	bool is_glibc;
-	bool is_bypassed; /* the executable defines malloc */
+	bool is_bypassed; /* the program's calls go past us */
 	enum new_mode new_mode;
 };
 
@@ -38,6 +38,8 @@ extern HIDDEN struct allocator allocator;
 void real_find_allocator(void);
 void real_find_clock(void);
 bool real_in_allocator(const void *code);
+const struct link_map *real_object_of(const void *code); /* NULL if there is none */
+const struct link_map *real_libc(void);
 
 /* glibc keeps a chunk's size, with three flag bits, just before the block. */
 static inline size_t glibc_footprint(const void *block)

@@ -227,7 +227,7 @@ int unwinder_sigprocmask(sigset_t *old)
 }
 
 /* RTLD_LOCAL, since in the global scope libunwind would take over C++ exceptions. */
-bool unwinder_load(void)
+bool unwinder_load(void (*before_first_call)(void))
 {
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
 				      .put_unwind_info = put_unwind_info,
@@ -248,6 +248,7 @@ bool unwinder_load(void)
 	library.step = dlsym(handle, SYMBOL(unw_step));
 	library.get_reg = dlsym(handle, SYMBOL(unw_get_reg));
 	library.search_table = dlsym(handle, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
+	before_first_call();
 	unwinder_running = true;
 
 	unw_addr_space_t space = create(&accessors, 0);

@@ -30,7 +30,7 @@ extern THREAD_LOCAL bool unwinder_running;
 
 int unwinder_sigprocmask(sigset_t *old);
 
-bool unwinder_load(void);
+bool unwinder_load(void (*before_first_call)(void));
 bool unwinder_ready(void);
 void unwinder_after_fork(void);
 

@@ -42,8 +42,9 @@ static void tell_recording(struct loader *loader)
 	profile->asked_for_retainers = loader->flags & RAW_RETAINERS;
 	if (profile->own_malloc)
 		profile_warn(profile,
-			     "%s defines its own malloc, so its allocation is missing; time is recorded as usual",
-			     profile->run.processes.count > 1 ? "a program of this run" : "the executable");
+			     "%s has its own malloc (built in, a sanitizer's, or preloaded before libprof.so), so its "
+			     "allocation is missing; time is recorded as usual",
+			     profile->run.processes.count > 1 ? "a program of this run" : "the program");
 	if (loader->sandboxed)
 		profile_warn(profile,
 			     "recording stopped early in %u of the processes, whose seccomp filters forbid the "
@@ -142,6 +143,6 @@ const char *profile_lacks(const struct profile *profile, enum metric metric, enu
 	if ((metric == METRIC_WAIT || metric == METRIC_SENT || metric == METRIC_RECEIVED) && !profile->run.has_waits)
 		return "waits and messages were not recorded; run the program again with profrun --waits";
 	if (metric_specs[metric].of_allocation && profile->own_malloc && !profile->run.allocations)
-		return "the executable defines its own malloc, so its allocation was not recorded";
+		return "the program has its own malloc, so its allocation was not recorded";
 	return NULL;
 }

@@ -1,11 +1,14 @@
 """Programs that break other profilers behave as they do alone, and are recorded all the same."""
+import re
+
 import pytest
 
-from harness import LIBRARY, PROFRUN, Profile, each_mode, run
+from harness import LIBRARY, PROFRUN, Profile, each_mode, preload_env, run
 from hazards.catalog import BY_NAME, HAZARDS, Hazard, frames
 
 ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
 OTHER_ALLOCATOR = Hazard("other_allocator.cc", {"main serve work": 0.2})
+SANITIZED = Hazard("built_with_sanitizer.cc", {"main serve work": 0.3, "main work": 0.45}, allocates=[])
 
 
 @each_mode
@@ -53,3 +56,22 @@ def test_profrun_sees_through_an_allocator_that_was_preloaded_already():
 def test_own_malloc_leaves_time_and_an_explanation(exact):
     profile = Hazard("defines_malloc.c", {"main compute spin": 0.3}, allocates=[]).check(exact)
     assert "own malloc" in profile.prose()
+
+
+def test_allocator_preloaded_before_the_library_gets_the_same_explanation():
+    hazard = Hazard("closes_all_fds.c", {"main work": 0.4}, allocates=[])
+    assert "own malloc" in hazard.check(exact=False, env={"LD_PRELOAD": f"{ALLOCATORS[0]} {LIBRARY}"}).prose()
+
+
+@pytest.mark.parametrize("flags", ["address", "address -static-libasan", "leak", "thread", "thread -static-libtsan"])
+def test_sanitizer_leaves_time_and_an_explanation(flags):
+    assert "own malloc" in SANITIZED.check(exact=False, flags=f"-fsanitize={flags}".split()).prose()
+
+
+def test_undefined_behaviour_sanitizer_leaves_everything():
+    BY_NAME["c11_threads"].check(exact=True, flags=["-fsanitize=undefined"])
+
+
+def test_sanitizer_still_sees_who_allocated():
+    leaks = run(SANITIZED.install("-fsanitize=address"), "leak", env=preload_env(), status=1).stderr
+    assert re.findall(r"#1 \S+ in (\w+)", leaks) == ["leak"] * 5

@@ -1,0 +1,40 @@
+#include "run/sanitizer.h"
+
+#include "run/real.h"
+
+#include <string.h>
+
+/* AddressSanitizer would refuse to start behind any other library. */
+EXPORT const char *asan_options(void) __asm__("__asan_default_options");
+
+const char *asan_options(void)
+{
+	return "verify_asan_link_order=0";
+}
+
+static void *from_libc(const char *name)
+{
+	return next_find_in(real_libc(), name);
+}
+
+/* See hooks/libunwind.c. */
+static void *for_libunwind(const char *name)
+{
+	bool ours = strcmp(name, "sigprocmask") == 0 || strcmp(name, "pipe2") == 0;
+
+	return ours ? next_find_in(real_object_of(&allocator), name) : from_libc(name);
+}
+
+/* One that is linked statically may export nothing but libc's names. */
+void sanitizer_bypass(void)
+{
+	static bool needed;
+
+	if (!needed && !sanitizer_has_the_heap() && real_object_of(strspn) == real_libc())
+		return;
+	needed = true;
+	next_rebind(real_object_of(&allocator), from_libc);
+	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+		if (strstr(object->l_name, "/libunwind"))
+			next_rebind(object, for_libunwind);
+}
