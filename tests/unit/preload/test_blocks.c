@@ -9,16 +9,26 @@ enum { PLACES = 1 << 14, STEPS = 300000 };
 static const struct layout {
 	uintptr_t start, stride;
 	uint64_t largest;
+	bool spaced;
 } layouts[] = {
-	{ 0x555555550000, 8, 8 },			/* as dense as any allocator */
-	{ 0x10010, 48, 40 },				/* just above the lowest address */
-	{ 0x7f003ffff010, 4096, 4000 },			/* across a GiB boundary */
-	{ 0x7ffe00000000, 1 << 16, 1 << 16 },		/* one to a region */
-	{ 0x200000000010, (1 << 20) + 16, 1ULL << 40 }, /* sizes of any width */
+	{ 0x555555550000, 8, 8, false },		       /* as dense as any allocator */
+	{ 0x10010, 48, 40, false },			       /* just above the lowest address */
+	{ 0x7f003ffff010, 4096, 4000, false },		       /* across a GiB boundary */
+	{ 0x7ffe00000000, 1 << 16, 1 << 16, false },	       /* one to a region */
+	{ 0x200000000010, (1 << 20) + 16, 1ULL << 40, false }, /* sizes of any width */
+	{ 0x555555550010, 32, 24, true },		       /* every entry of a direct table */
+	{ 0x7f003fff0010, 48, 40, true },		       /* direct, in both halves of an entry's span */
+	{ 0x10010, 80, 72, true },			       /* spaced, but too sparse to be direct */
 };
 
 static const struct layout *layout;
 static struct block model[PLACES]; /* row 0: not there */
+
+static void use_layout(int index)
+{
+	layout = &layouts[index];
+	blocks_start(layout->spaced);
+}
 
 static uintptr_t address_of(size_t place)
 {
@@ -101,7 +111,7 @@ static void assert_table_is_the_model(void)
 
 START_TEST(a_block_comes_out_as_it_went_in)
 {
-	layout = &layouts[_i];
+	use_layout(_i);
 	for (uintptr_t thread = 0; thread < THREADS; thread++)
 		shuffle((void *)thread);
 	assert_table_is_the_model();
@@ -110,9 +120,28 @@ END_TEST
 
 START_TEST(threads_that_share_regions_lose_nothing)
 {
-	layout = &layouts[_i];
+	use_layout(_i);
 	fixture_in_threads(shuffle);
 	assert_table_is_the_model();
+}
+END_TEST
+
+/* One that was freed behind our back may have started within 32 bytes of a live one. */
+START_TEST(in_a_direct_table_a_close_neighbour_displaces_a_stale_block)
+{
+	uint64_t random = 0;
+	struct block stale, neighbour;
+
+	use_layout(5);
+	for (size_t place = 0; place < PLACES; place++)
+		add(any_block(&random, place));
+	neighbour = model[100];
+	neighbour.address -= 16;
+	ck_assert(!blocks_remove(neighbour.address, &stale));
+	ck_assert_int_eq(blocks_add(&neighbour, &stale), BLOCKS_REPLACED);
+	ck_assert(same(&stale, &model[100]));
+	ck_assert(!blocks_remove(model[100].address, &stale));
+	ck_assert(blocks_remove(neighbour.address, &stale) && same(&stale, &neighbour));
 }
 END_TEST
 
@@ -142,7 +171,7 @@ START_TEST(a_sweep_visits_a_block_when_new_and_when_it_turns_old)
 	const uint64_t birth_ns = (1ULL << (BLOCK_CLOCK_SHIFT + BLOCK_BIRTH_BITS)) - 30 * NS_PER_MS;
 	uint64_t random = _i;
 
-	layout = &layouts[_i];
+	use_layout(_i);
 	for (size_t place = 0; place < PLACES; place++) {
 		struct block block = any_block(&random, place);
 
@@ -165,7 +194,7 @@ START_TEST(without_memory_new_blocks_are_refused_and_old_ones_kept)
 	size_t place = 0;
 	struct block block, stale;
 
-	layout = &layouts[4];
+	use_layout(4);
 	for (; place < 100; place++)
 		add(any_block(&random, place));
 	ck_assert_int_eq(setrlimit(RLIMIT_AS, &(struct rlimit){ 0, RLIM_INFINITY }), 0);
@@ -185,5 +214,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_block_comes_out_as_it_went_in, 0, count);
 	tcase_add_loop_test(tests, threads_that_share_regions_lose_nothing, 0, count);
 	tcase_add_loop_test(tests, a_sweep_visits_a_block_when_new_and_when_it_turns_old, 0, count);
+	tcase_add_test(tests, in_a_direct_table_a_close_neighbour_displaces_a_stale_block);
 	tcase_add_test(tests, without_memory_new_blocks_are_refused_and_old_ones_kept);
 }
