@@ -4,21 +4,23 @@ enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 20000 };
 
 THREAD_LOCAL bool lock_in_tick;
 
-/* The holder may have been stopped by the program (a collector suspends threads anywhere), so even outside a tick we
- * give up after some seconds and lose a record rather than hang. */
+/* The holder may have been stopped by the program (a collector suspends threads anywhere) or be in a handler that
+ * calls exit(). So even outside a tick we give up after some seconds, and then at once until it lets go, and lose
+ * records rather than hang. */
 NOINLINE bool lock_wait(struct lock *lock)
 {
 	const struct timespec nap = { .tv_nsec = NAP_NS };
 
-	for (int round = 0; round < SPINS + MOST_NAPS; round++) {
+	for (int round = 0; round < SPINS + MOST_NAPS && LOAD(lock->held) != LOCK_ABANDONED; round++) {
 		if (!LOAD(lock->held) && lock_try(lock))
 			return true;
 		if (round < SPINS)
 			arch_pause();
 		else if (lock_in_tick)
-			break;
+			return false;
 		else
 			sys(nanosleep, &nap);
 	}
+	__sync_bool_compare_and_swap(&lock->held, LOCK_HELD, LOCK_ABANDONED);
 	return false;
 }

@@ -5,6 +5,8 @@
 
 #include "os/sys.h"
 
+enum { LOCK_HELD = 1, LOCK_ABANDONED };
+
 struct lock {
 	uint8_t held;
 };
@@ -15,7 +17,7 @@ bool lock_wait(struct lock *lock);
 
 static inline bool lock_try(struct lock *lock)
 {
-	return !__atomic_exchange_n(&lock->held, 1, __ATOMIC_ACQUIRE);
+	return __sync_bool_compare_and_swap(&lock->held, 0, LOCK_HELD);
 }
 
 static inline __attribute__((warn_unused_result)) bool lock_take(struct lock *lock)
