@@ -38,6 +38,8 @@ static long create(long folder, const char *name)
 	/* A reader holds the lock for a moment too, so wait for it. */
 	sys(flock, fd, LOCK_EX);
 	sys(fstat, fd, &status);
+	if (~status.st_mode & 0600) /* the umask's doing; we must be able to open it again */
+		sys(fchmod, fd, 0600);
 
 	long result = status.st_nlink ? arena_open(fd, own_path) : -EEXIST;
 
@@ -214,6 +216,8 @@ bool output_join_run(const char *run_path)
 		add_unique_part(&whole, attempt);
 		text_add(&whole, RAW_SUFFIX);
 		result = whole.cut ? -ENAMETOOLONG : create(folder, own_path + path.length);
+		if (result == -EACCES && !attempt && sys(fchmod, folder, 0700) == 0) /* made under a daemon's umask */
+			result = -EEXIST;
 	}
 	if (folder >= 0)
 		sys(close, folder);
