@@ -83,12 +83,25 @@ SUDDEN_EXIT(_exit)
 SUDDEN_EXIT(_Exit)
 SUDDEN_EXIT(quick_exit)
 
+/* Its parent ends by a call inside libc. */
+EXPORT int daemon(int keep_directory, int keep_streams)
+{
+	RETAINERS_NOTE_EXIT();
+	profile_end(RAW_END_EXIT, 0);
+
+	int result = NEXT(daemon)(keep_directory, keep_streams);
+
+	if (result < 0)
+		profile_go_on();
+	return result;
+}
+
 #define EXEC(name, parameters, ...)                                                                                    \
 	EXPORT int name parameters                                                                                     \
 	{                                                                                                              \
 		profile_end(RAW_END_EXEC, 0);                                                                          \
 		int result = NEXT(name)(__VA_ARGS__);                                                                  \
-		profile_exec_failed();                                                                                 \
+		profile_go_on();                                                                                       \
 		return result;                                                                                         \
 	}
 

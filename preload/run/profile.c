@@ -145,8 +145,36 @@ static void find_retainers(struct slot *slot)
 		thread_start_ticks(slot);
 }
 
+static void write_ending(enum raw_end kind, int code)
+{
+	header->end_code = (uint32_t)code & 0xff;
+	PUBLISH(header->end_kind, kind);
+	arena_trim();
+}
+
+static bool is_called_by_interrupting_handler(void)
+{
+	return self.busy && *guest_state == GUEST_RECORDING && self.slot && self.slot->record &&
+	       !guest_is_vfork_child();
+}
+
+/* The work that the handler interrupted is half done, and may hold any lock. */
+static void end_in_handler(enum raw_end kind, int code)
+{
+	lock_in_tick = true;
+	if (self.slot->timer.perf_page)
+		timer_stop(&self.slot->timer);
+	slots_publish_totals();
+	census_read_usage(&header->latest);
+	write_ending(kind, code);
+	lock_in_tick = false;
+}
+
 void profile_end(enum raw_end kind, int code)
 {
+	if (is_called_by_interrupting_handler())
+		end_in_handler(kind, code);
+
 	struct slot *slot = guest_enter_if_recording();
 
 	if (!slot)
@@ -164,14 +192,15 @@ void profile_end(enum raw_end kind, int code)
 	slots_publish_totals();
 	slot_publish_cpu(slot);
 	census_finish(slot);
-	header->end_code = (uint32_t)code & 0xff;
-	PUBLISH(header->end_kind, kind);
-	arena_trim();
+	write_ending(kind, code);
 	guest_leave();
 }
 
-void profile_exec_failed(void)
+void profile_go_on(void)
 {
+	if (is_called_by_interrupting_handler())
+		PUBLISH(header->end_kind, RAW_END_UNKNOWN);
+
 	struct slot *slot = guest_enter_if_recording();
 
 	if (!slot)

@@ -13,7 +13,7 @@ bool profile_begin(bool forked);
 /* The process is about to end, exec or enter a sandbox.
  * Nothing depends on this: it only adds how, and the last figures. */
 void profile_end(enum raw_end kind, int code);
-void profile_exec_failed(void);
+void profile_go_on(void); /* it did not after all */
 
 /* The switches that a forked child starts with, since it cannot read its parent's header. */
 void profile_remember_switches(void);

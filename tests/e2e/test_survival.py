@@ -21,6 +21,7 @@ ENDINGS = {
     "exit": (3, "status 3"),
     "_exit": (3, "status 3"),
     "quick_exit": (3, "status 3"),
+    "daemon": (0, "status 0"),
     "exec": (3, "status 3"),
 }
 
@@ -38,6 +39,13 @@ def test_profile_is_whole_and_says_how_the_program_ended(how, exact):
     profile = record(build("ends_abruptly.c"), how, status=status, exact=exact)
     assert_whole(profile)
     assert words in profile.prose()
+
+
+def test_exit_from_a_handler_that_interrupted_the_recorder():
+    for _ in range(4):  # most signals land in the recorder
+        profile = record(build("ends_abruptly.c"), "handler", status=signal.SIGALRM, exact=True)
+        assert_whole(profile)
+        assert f"status {signal.SIGALRM:d}" in profile.prose() and profile.path.stat().st_size < 1 << 20
 
 
 def test_profrun_adds_the_signal_that_it_saw():

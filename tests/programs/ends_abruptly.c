@@ -42,6 +42,13 @@ int main(int argc, char **argv)
 		quick_exit(3);
 	if (!strcmp(how, "exit"))
 		exit(3);
+	if (!strcmp(how, "daemon"))
+		return daemon(0, 0);
+	if (!strcmp(how, "handler")) {
+		signal(SIGALRM, exit);
+		for (ualarm(20000, 0);;)
+			free(used(malloc(1)));
+	}
 	if (!strcmp(how, "exec"))
 		execl("/bin/sh", "sh", "-c", "exit 3", (char *)NULL);
 	return 0;
