@@ -2,6 +2,8 @@
 
 #include "run/guest.h"
 #include "run/next.h"
+#include "run/settings.h"
+#include "run/thread.h"
 
 #include <linux/audit.h>
 #include <linux/filter.h>
@@ -11,13 +13,17 @@
 
 /* What recording may call once the program runs, in a forked child too. */
 static const uint16_t our_calls[] = {
-	SYS_rt_sigreturn, SYS_rt_sigprocmask, SYS_rt_sigaction, SYS_sigaltstack,  SYS_clock_gettime, SYS_clock_getres,
-	SYS_getrusage,	  SYS_getpid,	      SYS_getppid,	SYS_gettid,	  SYS_tgkill,	     SYS_futex,
-	SYS_nanosleep,	  SYS_prctl,	      SYS_prlimit64,	SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
-	SYS_mmap,	  SYS_mremap,	      SYS_munmap,	SYS_mprotect,	  SYS_madvise,	     SYS_openat,
-	SYS_read,	  SYS_close,	      SYS_fstat,	SYS_newfstatat,	  SYS_readlinkat,    SYS_ftruncate,
-	SYS_flock,	  SYS_mkdirat,
+	SYS_rt_sigreturn, SYS_rt_sigprocmask,  SYS_rt_sigaction, SYS_sigaltstack,  SYS_clock_gettime, SYS_clock_getres,
+	SYS_getrusage,	  SYS_getpid,	       SYS_getppid,	 SYS_gettid,	   SYS_tgkill,	      SYS_futex,
+	SYS_nanosleep,	  SYS_prctl,	       SYS_prlimit64,	 SYS_timer_create, SYS_timer_settime, SYS_timer_delete,
+	SYS_mmap,	  SYS_mremap,	       SYS_munmap,	 SYS_mprotect,	   SYS_madvise,	      SYS_openat,
+	SYS_read,	  SYS_close,	       SYS_fstat,	 SYS_newfstatat,   SYS_readlinkat,    SYS_ftruncate,
+	SYS_flock,	  SYS_mkdirat,	       SYS_pread64,	 SYS_fchmod,	   SYS_unlinkat,      SYS_lseek,
+	SYS_write,	  SYS_rt_sigtimedwait,
 };
+
+static const uint16_t calls_for_fast_ticks[] = { SYS_perf_event_open, SYS_fcntl };
+static const uint16_t calls_for_retainers[] = { SYS_mincore, SYS_getdents64, SYS_rt_tgsigqueueinfo };
 
 /* What the filter's accumulator holds. Only a call's number and architecture are known beforehand. */
 enum holding { HOLDS_NUMBER = 1, HOLDS_ARCHITECTURE = 2, HOLDS_ANYTHING = 4 };
@@ -85,15 +91,22 @@ static bool spares(const struct sock_fprog *filter, uint32_t number)
 	return true;
 }
 
+static bool spares_all(const struct sock_fprog *filter, const uint16_t *calls, size_t size)
+{
+	for (size_t i = 0; i < size / sizeof(*calls); i++)
+		if (!spares(filter, calls[i]))
+			return false;
+	return true;
+}
+
 /* Programs pass a null filter to learn what the kernel supports. */
 static bool could_kill_us(const struct sock_fprog *filter)
 {
 	if (!filter || !filter->filter || filter->len > BPF_MAXINSNS)
 		return false;
-	for (size_t i = 0; i < sizeof(our_calls) / sizeof(*our_calls); i++)
-		if (!spares(filter, our_calls[i]))
-			return true;
-	return false;
+	return !spares_all(filter, our_calls, sizeof(our_calls)) ||
+	       (threads_want_perf && !spares_all(filter, calls_for_fast_ticks, sizeof(calls_for_fast_ticks))) ||
+	       (settings.options.retainers && !spares_all(filter, calls_for_retainers, sizeof(calls_for_retainers)));
 }
 
 void seccomp_before(unsigned long mode, const void *filter)

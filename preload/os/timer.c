@@ -30,9 +30,10 @@ void timer_pass_on(int number, siginfo_t *info, void *context)
 
 uint64_t timer_kernel_tick_ns(void)
 {
-	struct timespec resolution = { 0 };
+	static struct timespec resolution;
 
-	sys(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
+	if (!resolution.tv_nsec)
+		sys(clock_getres, CLOCK_MONOTONIC_COARSE, &resolution);
 	return resolution.tv_nsec ? (uint64_t)resolution.tv_nsec : NS_PER_MS;
 }
 

@@ -16,10 +16,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static uint8_t state_before_start;
+static uint8_t unwiped_state; /* before the start, and once we are off for good */
 
 THREAD_LOCAL struct self self;
-uint8_t *guest_state = &state_before_start;
+uint8_t *guest_state = &unwiped_state;
 bool guest_lacks_unwinder;
 
 static struct {
@@ -31,6 +31,10 @@ static void set_state(enum guest_state state)
 {
 	process.off = state == GUEST_OFF;
 	PUBLISH(*guest_state, state);
+	if (!process.off)
+		return;
+	unwiped_state = GUEST_OFF;
+	PUBLISH(guest_state, &unwiped_state);
 }
 
 /* Safe in a tick, which is where a child made by a raw fork may first be noticed. */
@@ -50,7 +54,7 @@ static void restart_after_fork(void)
 	modules_after_fork();
 	unwinder_after_fork();
 	slots_after_fork(self.slot);
-	set_state(process.off || settings.options.no_children ? GUEST_OFF : GUEST_FORKED);
+	set_state(settings.options.no_children ? GUEST_OFF : GUEST_FORKED);
 	if (self.slot && !process.off)
 		thread_start_ticks(self.slot);
 }
@@ -76,7 +80,7 @@ void guest_after_fork_in_parent(void)
 
 void guest_after_fork_in_child(void)
 {
-	if (!process.started)
+	if (!process.started || process.off)
 		return;
 	if (self.busy) {
 		arena_make_private();
@@ -90,8 +94,9 @@ void guest_after_fork_in_child(void)
 
 static bool start_recording(void)
 {
-	if (!settings_read() || (settings.descendant && (!settings.run_id || settings.options.no_children)))
+	if (!settings_read() || (settings.descendant && settings.options.no_children))
 		return false;
+	process.pid = sys(getpid);
 
 	uint8_t *page = sys_map(ARCH_PAGE);
 
@@ -110,7 +115,6 @@ static void start(void)
 	int error = errno;
 
 	process.started = true;
-	process.pid = sys(getpid);
 	sanitizer_bypass();
 	real_find_allocator();
 	real_find_clock();
@@ -195,6 +199,7 @@ void guest_stop_for_sandbox(void)
 	if (!guest_enter())
 		return;
 	settings.options.waits = false;
+	settings_close_run();
 	set_state(GUEST_OFF);
 	slots_each(stop_ticks, NULL);
 	guest_leave();
@@ -202,7 +207,7 @@ void guest_stop_for_sandbox(void)
 
 bool guest_is_vfork_child(void)
 {
-	return *guest_state != GUEST_UNKNOWN && process.pid != sys(getpid);
+	return *guest_state != GUEST_UNKNOWN && !process.off && process.pid != sys(getpid);
 }
 
 /* dlopen() would run libc's initialiser with the wrong arguments if that has not run yet, and cannot be nested in the

@@ -63,7 +63,7 @@ void guest_before_fork(void);
 void guest_after_fork_in_parent(void);
 void guest_after_fork_in_child(void);
 
-/* Ends the profile, and all recording in this process and its forks. */
+/* Ends the profile, and all recording in this process and its descendants. */
 void guest_stop_for_sandbox(void);
 
 bool guest_is_vfork_child(void);

@@ -199,6 +199,8 @@ bool settings_read(void)
 	if (quiet_text)
 		value_switch(quiet_text, &quiet);
 	settings.descendant = join_run();
+	if (settings.descendant && !settings.run_id) /* it may be in a sandbox, so make no system call */
+		return false;
 	if (!settings.descendant) /* the first process has complained of the settings already */
 		warn_start(quiet);
 	read_options();
@@ -218,20 +220,40 @@ bool settings_read(void)
 	return name_profile();
 }
 
+/* Some programs look for the auxiliary vector after the end of the environment. */
+static const Elf64_auxv_t *auxiliary_vector(size_t *size)
+{
+	char **after = proc_environment();
+
+	while (*after)
+		after++;
+	while (!*after) /* unsetenv() leaves more than one null */
+		after++;
+
+	const Elf64_auxv_t *first = (const void *)after, *last = first;
+
+	while (last->a_type != AT_NULL)
+		last++;
+	*size = (size_t)(last + 1 - first) * sizeof(*first);
+	return first;
+}
+
 void settings_announce_run(void)
 {
-	size_t count = 0, size = PATH_MAX + 64;
+	size_t count = 0, size = PATH_MAX + 64, vector_size;
 
 	while (environ && environ[count])
 		count++;
+	if (settings.descendant || !count)
+		return;
 
-	char **larger = settings.descendant || !count ? NULL : sys_map((count + 2) * sizeof(char *) + size),
-	     **end = larger;
+	const Elf64_auxv_t *vector = auxiliary_vector(&vector_size);
+	char **larger = sys_map((count + 2) * sizeof(char *) + vector_size + size), **end = larger;
 
 	if (!larger)
 		return;
 
-	struct text entry = text_in((char *)(larger + count + 2), size);
+	struct text entry = text_in((char *)(larger + count + 2) + vector_size, size);
 
 	text_add(&entry, SETTINGS_RUN "=");
 	text_add_number(&entry, settings.run_id, 16);
@@ -243,5 +265,17 @@ void settings_announce_run(void)
 		if (!value_if_named(environ[i], SETTINGS_RUN))
 			*end++ = environ[i];
 	*end = entry.start;
+	memcpy(end + 2, vector, vector_size);
 	environ = larger;
+}
+
+/* In place, so that copies of the list see it too. */
+void settings_close_run(void)
+{
+	for (char **entry = environ; entry && *entry; entry++) {
+		char *id = (char *)value_if_named(*entry, SETTINGS_RUN);
+
+		if (id)
+			memset(id, '0', strcspn(id, ":"));
+	}
 }

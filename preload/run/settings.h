@@ -22,10 +22,11 @@ struct settings {
 
 extern HIDDEN struct settings settings;
 
-/* False if no profile can be named. Says on stderr what is wrong with any setting. */
+/* False if the run has no profile, or none can be named. Says on stderr what is wrong with any setting. */
 bool settings_read(void);
 
 /* Adds PROF_RUN to the environment, by which descendants find this run. Context: ordinary. */
 void settings_announce_run(void);
+void settings_close_run(void); /* to the programs that this process starts from now on */
 
 #endif

@@ -14,7 +14,7 @@
 
 enum { LARGEST_KNOWN_STACK = 128 << 20 }; /* the kernel leaves at least this much room below the main stack */
 
-bool threads_libc_has_claimed;
+bool threads_libc_has_claimed, threads_want_perf;
 
 static struct {
 	pthread_key_t ending;
@@ -84,7 +84,7 @@ static void report_timer(const struct slot *slot)
 		WARN("cannot create a CPU timer (see ulimit -i); a thread's time is not profiled");
 	if (slot->timer.perf_page)
 		__atomic_or_fetch(&header->flags, RAW_PERF_TICKS, __ATOMIC_RELAXED);
-	else if (threads.period_ns < timer_kernel_tick_ns())
+	else if (threads_want_perf)
 		__atomic_or_fetch(&header->flags, RAW_PERF_REFUSED, __ATOMIC_RELAXED);
 }
 
@@ -172,6 +172,7 @@ static void on_thread_end(void *value)
 void threads_start(void)
 {
 	threads.period_ns = NS_PER_SECOND / settings.options.rate_hz;
+	threads_want_perf = threads.period_ns < timer_kernel_tick_ns();
 	threads.main = pthread_self();
 	threads.main_phase = raw_frame(RAW_TAG_NOTE, 0, RAW_NOTE_INIT);
 	pthread_key_create(&threads.ending, on_thread_end);

@@ -16,6 +16,8 @@ void thread_start_ticks(struct slot *slot);
 void threads_claim_signal(void);
 extern HIDDEN bool threads_libc_has_claimed;
 
+extern HIDDEN bool threads_want_perf; /* ticks are to come faster than the kernel's */
+
 /* The root of the main thread's stacks from now on. */
 void thread_set_phase(struct slot *slot, uint64_t frame);
 

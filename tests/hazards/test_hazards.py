@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import LIBRARY, PROFRUN, Profile, each_mode, preload_env, run
+from harness import LIBRARY, PROFRUN, ROOT, Profile, each_mode, preload_env, run
 from hazards.catalog import BY_NAME, HAZARDS, Hazard, frames
 
 ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
@@ -28,6 +28,13 @@ def test_plugins_at_one_address_keep_their_own_names(exact):
 
 def test_report_says_that_a_sandbox_ended_the_recording():
     assert "seccomp" in BY_NAME["enters_sandbox"].check(exact=False).prose()
+
+
+def test_sandbox_check_knows_every_system_call_that_we_make():
+    sources = "".join(path.read_text() for path in ROOT.glob("preload/*/*.[ch]"))
+    checked = set(re.findall(r"SYS_(\w+)", (ROOT / "preload/hooks/seccomp.c").read_text()))
+    only_at_start = {"brk", "getcwd", "geteuid", "kill", "symlinkat", "uname"}
+    assert set(re.findall(r"\bsys\((\w+)", sources)) - checked == only_at_start
 
 
 def assert_entry_points_are_counted_once(profile):

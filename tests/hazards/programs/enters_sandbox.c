@@ -34,6 +34,15 @@ static struct sock_filter by_argument[] = {
 	VERDICT(ALLOW),
 };
 
+static struct sock_filter without_timers[] = {
+	LOAD(nr),
+	ON(SYS_timer_create, KILL_PROCESS),
+	ON(SYS_getpid, KILL_PROCESS),
+	ON(SYS_uname, KILL_PROCESS),
+	ON(SYS_madvise, KILL_PROCESS),
+	VERDICT(ALLOW),
+};
+
 enum way { SEVERE_BY_PRCTL, SEVERE_FOR_ALL_THREADS, BY_ARGUMENT, STRICT, WAYS };
 
 static atomic_int started;
@@ -68,6 +77,21 @@ static NOINLINE void confined_child(enum way way)
 	_exit(0);
 }
 
+/* As a launcher does. The filter stays on through fork and exec. */
+static void launch_confined(void)
+{
+	pid_t child = fork();
+
+	if (child == 0) {
+		CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(without_timers)) == 0, "seccomp: %m");
+		if ((child = fork()) == 0)
+			_exit(execl("/bin/true", "true", NULL));
+		expect_exit(child, 0);
+		_exit(0);
+	}
+	expect_exit(child, 0);
+}
+
 static NOINLINE void leniently_confined(void)
 {
 	syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL); /* libseccomp's probes, which fail */
@@ -87,6 +111,7 @@ int main(void)
 			confined_child(way);
 		expect_exit(child, 0);
 	}
+	launch_confined();
 	leniently_confined();
 	return ok();
 }
