@@ -126,7 +126,8 @@ static void write_census(struct slot *slot)
 				     .heap = (uint64_t)level_bytes(&level),
 				     .heap_usable = (uint64_t)level_footprint(&level),
 				     .mapped = (uint64_t)header->mapped.now,
-				     .own_rss = header->own_rss };
+				     .own_rss = header->own_rss,
+				     .due_ms = header->census_due_ms };
 
 	if ((int64_t)census.heap == header->heap.peak) /* still the peak, and now with the types of its last blocks */
 		ADD(header->heap.peak_epoch, 1);
@@ -207,6 +208,7 @@ NOINLINE void census_poll_now(struct slot *slot, uint64_t now_ns)
 	if (due)
 		state.due_ns = state.interval_ns ? MAX(state.due_ns + state.interval_ns, now_ns + state.interval_ns / 2)
 						 : now_ns + paced_interval(pause_ns);
+	header->census_due_ms = (uint32_t)((state.due_ns - header->start_monotonic_ns) / NS_PER_MS);
 	census_next_poll_ns = MIN(state.due_ns, now_ns + SHORTEST_INTERVAL_NS);
 	lock_release(&state.lock);
 }

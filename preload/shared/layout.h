@@ -169,7 +169,7 @@ struct raw_header {
 
 	uint32_t threads_created; /* the first one included */
 	uint32_t threads_alive, most_threads_alive;
-	uint32_t unused;
+	uint32_t census_due_ms;	     /* see Note [Idle time] */
 	uint64_t threads_changed_ns; /* when threads_alive last changed */
 	uint64_t thread_life_ns;     /* the integral of threads_alive up to then */
 	uint64_t busy_ns;	     /* elapsed time during which some thread was seen running, at tick resolution */
@@ -335,6 +335,9 @@ struct raw_history {
 	int64_t live;
 };
 
+/* Note [Idle time]
+ * Only a tick, or a change to a row, can set off a census, and it is taken before that change. So a late census shows
+ * what has held since it fell due, as the rows do now if one is overdue. That time is modulo 2^32 ms; 0 is unknown. */
 struct raw_census {
 	uint32_t number;
 	uint32_t threads_alive;
@@ -345,6 +348,7 @@ struct raw_census {
 	uint64_t bytes, allocations;
 	uint64_t rss, file_rss; /* 0 where /proc cannot be read; file_rss leaves out this file */
 	uint64_t own_rss;
+	uint32_t due_ms, unused;
 };
 
 /* One tick of the timeline, in no order. */

@@ -2,6 +2,72 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
+enum { MS = 1000000, SHORTEST_IDLE_NS = 20 * MS };
+
+static uint64_t cpu_of(const struct raw_census *census)
+{
+	return census->usage.user_ns + census->usage.system_ns;
+}
+
+/* When the process fell idle between two censuses, or 0 if it did not. */
+static uint64_t idle_since(const struct raw_census *before, const struct raw_census *after)
+{
+	int32_t interval_ms = (int32_t)(after->due_ms - (uint32_t)(before->usage.time_ns / MS));
+	uint64_t due_ns = before->usage.time_ns + (uint64_t)interval_ms * MS;
+
+	if (!after->due_ms || interval_ms <= 0)
+		return 0;
+	return less(after->usage.time_ns, due_ns) > larger(SHORTEST_IDLE_NS, less(cpu_of(after), cpu_of(before)))
+		       ? due_ns
+		       : 0;
+}
+
+static struct raw_census final_state(const struct merge *merge, struct raw_census last)
+{
+	const struct raw_header *header = &merge->recording.header;
+	uint64_t rounding = less(last.heap_usable, last.heap);
+
+	last.number++;
+	last.due_ms = header->control.switches & RAW_CENSUS_OFF ? 0 : header->census_due_ms;
+	last.usage.time_ns = less(merge->source->end_ns, merge->source->start_ns);
+	last.heap = whole((double)header->heap.now);
+	last.heap_usable = last.heap + rounding;
+	last.mapped = whole((double)header->mapped.now);
+	return last;
+}
+
+void censuses_add_idle(struct merge *merge)
+{
+	struct recording *recording = &merge->recording;
+	__typeof__(recording->censuses) taken = recording->censuses;
+	struct raw_census before = { .usage = recording->header.at_start };
+
+	recording->censuses = (__typeof__(taken)){ 0 };
+	for (size_t i = 0; i <= taken.count; i++) {
+		struct raw_census census = i < taken.count ? taken.items[i] : final_state(merge, before), copy = census;
+
+		copy.usage.time_ns = idle_since(&before, &census);
+		if (copy.usage.time_ns) {
+			vec_push(&recording->censuses, copy);
+			vec_push(&merge->idle, (struct idle){ copy.usage.time_ns, census.usage.time_ns });
+		}
+		if (i < taken.count)
+			vec_push(&recording->censuses, census);
+		before = census;
+	}
+	vec_free(&taken);
+}
+
+bool censuses_was_idle(const struct merge *merge, uint64_t run_ns)
+{
+	uint64_t time_ns = less(run_ns, merge->source->start_ns);
+
+	vec_each(idle, &merge->idle)
+		if (idle->from_ns <= time_ns && time_ns <= idle->to_ns)
+			return true;
+	return false;
+}
+
 size_t censuses_until(const struct merge *merge, uint64_t run_ns)
 {
 	size_t low = 0, high = merge->recording.censuses.count;

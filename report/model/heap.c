@@ -256,7 +256,7 @@ static uint64_t charge_live_at(struct heap *heap, enum raw_measure measure, uint
 	free(heap->values);
 	heap->values = censuses_live(recording, taken);
 	charge(heap, metric, level(merge, measure, (int64_t)census->heap), sign);
-	return merge->source->start_ns + census->usage.time_ns;
+	return censuses_was_idle(merge, run_ns) ? run_ns : merge->source->start_ns + census->usage.time_ns;
 }
 
 static void merge_live(struct heap *heap, enum raw_measure measure)

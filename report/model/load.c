@@ -81,6 +81,7 @@ static void merge_recording(struct merge *merge)
 		vec_extend(&merge->modules, module->number + 1);
 		merge->modules.items[module->number].raw = module;
 	}
+	censuses_add_idle(merge);
 	threads_merge(merge);
 	regions_note_entries(merge);
 	samples_of_rows(merge);
@@ -106,6 +107,7 @@ static bool merge_source(struct loader *loader, const struct source *source, str
 	vec_free(&merge.modules);
 	vec_free(&merge.path);
 	vec_free(&merge.allocator_rows);
+	vec_free(&merge.idle);
 	map_free(&merge.entries);
 	map_free(&merge.details);
 	free(merge.cursors);

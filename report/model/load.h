@@ -81,6 +81,10 @@ struct process_module {
 	const struct raw_module *raw;
 };
 
+struct idle {
+	uint64_t from_ns, to_ns;
+};
+
 /* The recording that is being merged. */
 struct merge {
 	struct loader *loader;
@@ -94,6 +98,7 @@ struct merge {
 	uint32_t *threads;	      /* in run.threads; NONE for one that --thread leaves out */
 	uint32_t *row_samples;	      /* NONE for a row that a filter leaves out */
 	VEC(uint32_t) allocator_rows; /* those of ticks inside the allocator */
+	VEC(struct idle) idle;	      /* each begins at a census that is a copy */
 	struct map entries;	      /* regions.c */
 	struct map details;	      /* raw_key.detail to sample.detail, plus one */
 
@@ -150,10 +155,15 @@ void processes_merge(struct merge *merge);
 size_t censuses_until(const struct merge *merge, uint64_t run_ns);	 /* how many had been taken */
 int64_t *censuses_live(const struct recording *recording, size_t taken); /* by row; the caller frees it */
 
+/* Repeats each late census at the time when it fell due. See Note [Idle time]. */
+void censuses_add_idle(struct merge *merge);
+bool censuses_was_idle(const struct merge *merge, uint64_t run_ns);
+
 /* Whether rows must be scaled to the live totals. If none is sampled, they are the better source. */
 bool censuses_total_binds(const struct merge *merge, enum raw_measure measure);
 
 /* wrappers.c */
+bool wrappers_is_standard(const struct function *function); /* of a language's own library */
 void wrappers_observe(struct loader *loader, const struct cursor *end, const struct raw_row *row);
 
 /* spread.c */

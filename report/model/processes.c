@@ -180,7 +180,7 @@ static const struct raw_census *fullest_census(const struct recording *recording
 	uint64_t most = largest_census_rss(recording);
 
 	vec_each(census, &recording->censuses)
-		if (census->rss >= most - most / 50 &&
+		if (census->number <= recording->header.census_count && census->rss >= most - most / 50 &&
 		    (!best || census->heap + census->mapped >= best->heap + best->mapped))
 			best = census;
 	return best;
@@ -227,7 +227,7 @@ static void add_censuses(struct merge *merge)
 	merge->loader->heap_area += ((double)heap + (double)merge->live) / 2 * (double)less(end_ns, time_ns);
 	if (largest)
 		add_rss(merge, largest);
-	run->censuses += merge->recording.censuses.count;
+	run->censuses += merge->recording.censuses.count - merge->idle.count;
 	run->census_pauses += merge->recording.header.census_pauses;
 	run->longest_census_ns = larger(run->longest_census_ns, merge->recording.header.longest_census_ns);
 }

@@ -4,14 +4,71 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
-/* The start routine's name, or NULL. */
-static const char *routine_of(struct merge *merge, const struct raw_thread *thread)
+enum { MOST_TRIES = 256 };
+
+static bool is_runtime(struct merge *merge, uint64_t word, const struct function *function)
+{
+	return centres_module_flags(merge, raw_frame_module(word)) & (RAW_LIBC | RAW_LOADER) ||
+	       wrappers_is_standard(function);
+}
+
+/* The start routine, or NULL. */
+static const struct function *routine_of(struct merge *merge, const struct raw_thread *thread)
 {
 	uint64_t word = merge->recording.nodes.items[thread->node].frame;
 
 	if (raw_frame_tag(word) != RAW_TAG_THREAD || !raw_frame_value(word))
 		return NULL;
-	return binary_resolve(centres_binary(merge, word), raw_frame_value(word)).frames[0].function->base_name;
+	return binary_resolve(centres_binary(merge, word), raw_frame_value(word)).frames[0].function;
+}
+
+/* The outermost function of the program's own in a thread's part of a stack, or NULL. */
+static const struct function *first_own_function(struct merge *merge, uint32_t node)
+{
+	const struct raw_node *nodes = merge->recording.nodes.items;
+	const struct function *first = NULL;
+
+	for (; node && raw_frame_tag(nodes[node].frame) != RAW_TAG_THREAD; node = nodes[node].parent) {
+		uint64_t word = nodes[node].frame;
+
+		if (raw_frame_tag(word) != RAW_TAG_CALL)
+			continue;
+
+		struct source_chain chain = binary_resolve(centres_binary(merge, word), raw_frame_value(word));
+
+		for (size_t i = chain.count; i-- > 0;)
+			if (!is_runtime(merge, word, chain.frames[i].function))
+				first = chain.frames[i].function;
+	}
+	return node ? first : NULL;
+}
+
+struct routine {
+	const struct function *function;
+	uint32_t tries; /* left to find it in the thread's stacks */
+};
+
+/* std::thread and its like start all their threads in one routine, so their stacks must tell what each one runs. */
+static struct routine *find_routines(struct merge *merge)
+{
+	const struct recording *recording = &merge->recording;
+	struct routine *routines = xcalloc(recording->threads.count, sizeof(*routines));
+
+	for (size_t i = 0; i < recording->threads.count; i++) {
+		const struct function *function = routine_of(merge, &recording->threads.items[i]);
+
+		routines[i] = function && wrappers_is_standard(function) ? (struct routine){ .tries = MOST_TRIES }
+									 : (struct routine){ .function = function };
+	}
+	vec_each(row, &recording->rows) {
+		struct routine *routine = row->key.thread == NONE ? NULL : &routines[row->key.thread];
+
+		if (routine && routine->tries) {
+			routine->function = first_own_function(merge, row->key.node);
+			routine->tries = routine->function ? 0 : routine->tries - 1;
+		}
+	}
+	return routines;
 }
 
 /* A thread inherits its creator's name, so most programs' threads all have the same one. */
@@ -38,12 +95,12 @@ static void add_to(struct thread *sum, const struct thread *thread)
 	sum->wait_ns += thread->wait_ns;
 }
 
-static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const struct raw_thread *raw)
+static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const struct raw_thread *raw,
+			     const char *routine)
 {
 	const struct source *source = merge->source;
 	struct run *run = &merge->profile->run;
 	const char *name = profile_text(merge->profile, *raw->name ? raw->name : source->program);
-	const char *routine = routine_of(merge, raw);
 	const char *label = label_thread(merge, namesakes, name, routine);
 	char tid[sizeof("4294967295")];
 
@@ -78,10 +135,13 @@ static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const s
 void threads_merge(struct merge *merge)
 {
 	struct map namesakes = { 0 };
+	struct routine *routines = find_routines(merge);
 
 	merge->threads = xcalloc(merge->recording.threads.count, sizeof(*merge->threads));
 	for (size_t i = 0; i < merge->recording.threads.count; i++)
-		merge->threads[i] = merge_thread(merge, &namesakes, &merge->recording.threads.items[i]);
+		merge->threads[i] = merge_thread(merge, &namesakes, &merge->recording.threads.items[i],
+						 routines[i].function ? routines[i].function->base_name : NULL);
+	free(routines);
 	map_free(&namesakes);
 }
 

@@ -69,6 +69,7 @@ static const char *const standard_names[] = {
 	"xstrndup",	  "xmemdup",	  "g_malloc*",	   "g_realloc*",
 	"g_try_*alloc*",  "g_strdup",	  "g_strndup",	   "g_memdup*",
 	"g_slice_alloc*", "reallocarray", "_obstack_*",	   "cxa_allocate_exception",
+	"gthread_*",	  "rust_try",
 };
 
 /* Rust writes a method as `<Type as Trait>::name`. It belongs with its type, unless that is a bare `T`. */
@@ -92,14 +93,14 @@ static bool matches_any(const char *const *patterns, size_t count, const char *n
 	return false;
 }
 
-static bool is_standard(const struct profile *profile, const struct centre *centre)
+bool wrappers_is_standard(const struct function *function)
 {
-	const char *name = centre->function->base_name;
+	const char *name = function->base_name;
 
-	return function_only_allocates(centre->function) ||
+	return function_only_allocates(function) ||
 	       matches_any(standard_names, COUNT_OF(standard_names), centres_public_name(owner_name(name))) ||
-	       matches_any(standard_modules, COUNT_OF(standard_modules), centre_module(profile, centre)->name) ||
-	       matches_any(standard_files, COUNT_OF(standard_files), centre->file);
+	       matches_any(standard_modules, COUNT_OF(standard_modules), binary_name(function->binary)) ||
+	       matches_any(standard_files, COUNT_OF(standard_files), function->file);
 }
 
 static enum hint hint_of(const struct centre *centre)
@@ -281,7 +282,7 @@ void wrappers_fold(struct loader *loader)
 	struct survey survey = { .loader = loader, .standings = xcalloc(profile->centres.count, 1) };
 
 	for (size_t i = 0; i < profile->centres.count; i++)
-		if (profile->centres.items[i].function && is_standard(profile, &profile->centres.items[i]))
+		if (profile->centres.items[i].function && wrappers_is_standard(profile->centres.items[i].function))
 			survey.standings[i] = STANDARD;
 	survey.flows = xcalloc(profile->stacks.count, sizeof(*survey.flows));
 	for (int round = 0; round < MOST_ROUNDS && survey_round(&survey); round++)

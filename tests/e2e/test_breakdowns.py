@@ -1,9 +1,10 @@
 """Every --by, as a table, as folded bands and over time, on heaps whose true values are known."""
 import re
+from pathlib import Path
 
 import pytest
 import small_jobs
-from harness import build, each_mode, record, run
+from harness import Profile, build, each_mode, profrun, record, run
 from pytest import approx
 from text_tables import number, outline, prose, row, rows, tables, total
 
@@ -164,3 +165,42 @@ def test_resident_set_points_to_mapped_memory():
     assert split.pop("total") == approx(sum(split.values()), rel=0.01)
     advice = re.search(r"See (--metric=mapped \S+)\.", prose(profile.report()))[1].split()
     assert number(rows(profile.report(*advice), "COST CENTRE")["arena"][2]) == approx(64 << 20, rel=0.01)
+
+
+NAPS = """#include <signal.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <unistd.h>
+#include <prof.h>
+void *volatile kept;
+int main(int argc, char **argv)
+{
+    usleep(100000);
+    kept = malloc(10); /* takes the census that is due */
+    kept = malloc(20000000);
+    void *mapping = mmap(NULL, 1 << 20, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    prof_mark("asleep");
+    usleep(600000);
+    prof_mark("awake");
+    if (argc > 1)
+        kill(getpid(), 9);
+    free(kept);
+    munmap(mapping, 1 << 20);
+    usleep(600000);
+}
+"""
+
+
+@each_mode
+@pytest.mark.parametrize("killed", [False, True], ids=["exits", "killed"])
+def test_what_a_program_holds_while_it_sleeps_is_shown(exact, killed):
+    Path("naps.c").write_text(NAPS)
+    profrun(f"--exact={exact}", build(Path("naps.c").absolute()), *["kill"] * killed, status=-9 * killed)
+    profile = Profile(Path("naps.prof.raw"))
+    curve = profile.report("--format=hp")
+    asleep, awake = map(float, re.findall(r"MARK (.*)", curve))
+    assert profile.folded("live", f"--at={asleep + 0.3}").total == approx(20 * MB, abs=1000)
+    assert profile.folded("mapped", f"--at={asleep + 0.3}").total == 1 << 20
+    if not killed:
+        assert profile.folded("live", f"--at={awake + 0.3}").total < 1000
+        assert min(sum(bands.values()) for time, bands in hp_samples(curve) if awake < time < awake + 0.3) < 1000

@@ -32,7 +32,7 @@ FRUIT = {"apple", "banana", "cherry"}
 def profile(tmp_path_factory):
     source = tmp_path_factory.getbasetemp() / "fruit.c"
     source.write_text(SOURCE)
-    return record(build(source, "-O0"), exact=True)
+    return record(build(source, "-O0"), exact=True, no_ticks=True)  # a tick in a wrapper would show it
 
 
 def in_ghc_json(text):
@@ -90,3 +90,24 @@ def test_filters_work_with(profile, format):
 def test_exports_of_whole_stacks_fold_wrappers_on_request(profile, format):
     assert shown(profile, format, {"xmalloc"}) == shown(profile, format, {"xmalloc"}, "--wrappers=keep") == {"xmalloc"}
     assert shown(profile, format, FRUIT | {"xmalloc"}, "--wrappers=fold") == FRUIT
+
+
+STANDARD_THREADS = {"cc": """#include <cstdlib>
+#include <future>
+void *volatile kept;
+void apple(int size) { kept = malloc(size); }
+void banana(int size) { kept = malloc(size); }
+int main() { std::thread(apple, 1000000).join(); std::async(std::launch::async, banana, 2000000).get(); }
+""", "rs": """fn apple() { std::hint::black_box(vec![1u8; 1000000]); }
+fn banana() { std::hint::black_box(vec![1u8; 2000000]); }
+fn main() { std::thread::spawn(apple).join().unwrap(); std::thread::spawn(banana).join().unwrap(); }
+"""}
+
+
+@pytest.mark.parametrize("language", STANDARD_THREADS)
+def test_a_standard_librarys_threads_are_known_by_what_they_run(language):
+    source = Path(f"fruit.{language}").absolute()
+    source.write_text(STANDARD_THREADS[language])
+    profile = record(build(source), exact=True)
+    assert re.search(r"#3 \(\S*banana\) .*\n.*#2 \(\S*apple\) ", profile.report("--by=thread", "--metric=bytes"))
+    assert profile.folded("bytes", "--thread=*banana").total == pytest.approx(2000000, abs=2000)
