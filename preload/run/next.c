@@ -69,12 +69,17 @@ static bool same_name(const char *one, const char *other)
 	return *one == *other;
 }
 
+/* An old version may differ from the default one. But libc_malloc_debug.so has only old ones, and programs get them. */
+static bool is_superseded(const struct tables *tables, uint32_t index)
+{
+	return tables->versions && tables->versions[index] & NOT_DEFAULT_VERSION;
+}
+
 static bool defines(const struct tables *tables, uint32_t index, const char *name)
 {
 	const Elf64_Sym *symbol = &tables->symbols[index];
 
 	return symbol->st_shndx != SHN_UNDEF && symbol->st_value && ELF64_ST_BIND(symbol->st_info) != STB_LOCAL &&
-	       !(tables->versions && tables->versions[index] & NOT_DEFAULT_VERSION) &&
 	       same_name(tables->names + symbol->st_name, name);
 }
 
@@ -101,22 +106,23 @@ static uint32_t link_of(const struct gnu_hash *table, uint32_t index)
 static uint32_t search_gnu_hash(const struct tables *tables, const char *name, uint32_t hash)
 {
 	const struct gnu_hash *table = tables->gnu_hash;
+	uint32_t found = 0;
 
 	for (uint32_t index = table->buckets ? buckets_of(table)[hash % table->buckets] : 0; index; index++) {
 		uint32_t link = link_of(table, index);
 
 		if ((link | 1) == (hash | 1) && defines(tables, index, name))
-			return index;
-		if (link & 1)
+			found = index;
+		if (link & 1 || (found && !is_superseded(tables, found)))
 			break;
 	}
-	return 0;
+	return found;
 }
 
 static uint32_t search_all(const struct tables *tables, const char *name)
 {
 	for (uint32_t index = 1; tables->old_hash && index < tables->old_hash[1]; index++)
-		if (defines(tables, index, name))
+		if (defines(tables, index, name) && !is_superseded(tables, index))
 			return index;
 	return 0;
 }

@@ -1,5 +1,7 @@
 """Programs that break other profilers behave as they do alone, and are recorded all the same."""
 import re
+import signal
+import sys
 
 import pytest
 
@@ -52,6 +54,15 @@ def test_program_keeps_its_allocator(allocator, linked, exact):
         profile = OTHER_ALLOCATOR.check(exact, env={"LD_PRELOAD": f"{LIBRARY} {allocator}"})
     if exact:
         assert_entry_points_are_counted_once(profile)
+
+
+@each_mode
+def test_glibcs_checking_allocator_still_checks(exact):
+    env = {"LD_PRELOAD": f"{LIBRARY} libc_malloc_debug.so.0", "MALLOC_CHECK_": 3}
+    BY_NAME["c11_threads"].check(exact, env=env)
+    script = "from ctypes import *; c = CDLL(None); c.malloc.restype = POINTER(c_byte); p = c.malloc(20); "
+    run(sys.executable, "-c", script + "p[20] ^= 1; c.free(p)", env=preload_env(exact=exact) | env,
+        status=-signal.SIGABRT)
 
 
 def test_profrun_sees_through_an_allocator_that_was_preloaded_already():
