@@ -73,6 +73,19 @@ def test_alloca_realigned_stacks_and_signal_handlers(compiler, flags, threads):
     assert not re.search(r"\bcut\b", profile.prose())
 
 
+@pytest.mark.parametrize("flags", ["-O2", "-O0"])
+def test_stacks_that_come_again(flags):
+    """Each thread walks far more often than it takes to start the table of repeated stacks."""
+    allocs = compare([build("odd_frames.c", flags), 1, 20000, 40]).folded("allocs")
+    assert allocs.inherited("starts_one", "plain") == allocs.inherited("starts_another", "plain") > 20000
+
+
+def test_a_stack_that_comes_again_may_be_another_plugins():
+    plugins = [build("swaps_plugins.c", "-shared", "-fPIC", f"-DPLUGIN={name}") for name in ("apple", "lemon")]
+    allocs = record(build("swaps_plugins.c"), *plugins * 3, exact=True).folded("allocs")
+    assert allocs.inherited("main", "apple", "hold") == allocs.inherited("main", "lemon", "hold") == 30000
+
+
 def test_stacks_of_2000_frames_are_whole_and_deeper_ones_keep_their_leaf_end():
     whole = [1998, 3, 1500, 1998]  # with main and hold, 2,000
     profile = record(build("every_entry_point.cc"), whole[0], 5000, *whole[1:3], 50000, whole[3], exact=True)

@@ -1,18 +1,20 @@
-/* odd_frames THREADS ROUNDS: allocates at the end of random chains of frames that are hard to unwind, or that are easy
- * to take for the previous stack's. */
+/* odd_frames THREADS ROUNDS [SCRIPTS]: allocates at the end of random chains of frames that are hard to unwind, or that
+ * are easy to take for the previous stack's. With SCRIPTS, the rounds are of only so many kinds, so stacks come again.
+ */
 #include "players.h"
 
 #include <alloca.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { LONGEST_CHAIN = 12, SIGNAL_STACK = 256 << 10, TRAP_FLAG = 0x100 };
 
 static __thread int links_left;
 static volatile sig_atomic_t stepping;
-static int rounds;
+static int rounds, scripts;
 
 static void go_on(void);
 
@@ -144,32 +146,123 @@ CENTRE void is_stepped_through(void)
 	stepping = 0;
 }
 
+CENTRE void allocates(void)
+{
+	free(used(malloc(2)));
+}
+
+CENTRE void allocates_below_alloca(size_t size)
+{
+	used(alloca(size));
+	free(used(malloc(3)));
+}
+
+CENTRE void takes_the_rest(size_t size, size_t ways)
+{
+	used(alloca(size));
+	if (ways & 1)
+		free(used(malloc(1)));
+	if (ways & 2)
+		allocates();
+	if (ways & 4)
+		allocates_below_alloca(16);
+}
+
+/* The stack pointer comes out the same, and the other's return address is left intact. Only frame pointers differ. */
+#define SHARER(name, size)                                                                                             \
+	CENTRE void name(size_t total, size_t ways)                                                                    \
+	{                                                                                                              \
+		used(alloca(size));                                                                                    \
+		takes_the_rest(total - (size), ways);                                                                  \
+	}
+
+SHARER(takes_little, total / 4)
+SHARER(takes_much, total - total / 4)
+
+CENTRE void shares_out_the_stack(void)
+{
+	static void (*const sharers[])(size_t, size_t) = { takes_little, takes_much };
+
+	for (int i = 0; i < rounds; i++)
+		sharers[between(0, 1)](1024, between(1, 7));
+}
+
+CENTRE void in_coroutine(char *stack)
+{
+	ucontext_t here, coroutine;
+
+	getcontext(&coroutine);
+	coroutine.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = SIGNAL_STACK };
+	coroutine.uc_link = &here;
+	makecontext(&coroutine, plain, 0);
+	swapcontext(&here, &coroutine);
+}
+
+/* The same script runs below different callers, and on stacks inside and outside the thread's own. */
+CENTRE void replay(char *other_stack)
+{
+	char inner_stack[SIGNAL_STACK];
+	size_t script = between(1, scripts), way = between(0, 5);
+	uint64_t state = random_state;
+
+	random_state = script;
+	links_left = 1 + (int)script % 4;
+	if (way < 2)
+		in_coroutine(way ? inner_stack : other_stack);
+	else
+		(way % 2 ? plain : plain_twin)();
+	random_state = state;
+}
+
 CENTRE void *play(void *seed)
 {
 	const stack_t alternate = { .ss_sp = malloc(SIGNAL_STACK), .ss_size = SIGNAL_STACK };
+	char *other_stack = malloc(SIGNAL_STACK);
 
 	sigaltstack(&alternate, NULL);
 	random_state = (uintptr_t)seed;
 	for (int i = 0; i < rounds; i++) {
 		links_left = (int)between(0, LONGEST_CHAIN - 1);
-		go_on();
+		if (scripts)
+			replay(other_stack);
+		else
+			go_on();
 	}
 	return NULL;
 }
+
+/* Each one's thread takes over the last one's slot and stack. */
+#define STARTER(name)                                                                                                  \
+	CENTRE void name(void)                                                                                         \
+	{                                                                                                              \
+		pthread_t thread;                                                                                      \
+		pthread_create(&thread, NULL, play, NULL);                                                             \
+		pthread_join(thread, NULL);                                                                            \
+		usleep(20000);                                                                                         \
+	}
+
+STARTER(starts_one)
+STARTER(starts_another)
 
 int main(int argc, char **argv)
 {
 	const struct sigaction in_place = { .sa_handler = handles, .sa_flags = SA_NODEFER };
 	const struct sigaction elsewhere = { .sa_handler = handles, .sa_flags = SA_NODEFER | SA_ONSTACK };
-	int threads = argc == 3 ? atoi(argv[1]) : 0;
+	int threads = argc >= 3 ? atoi(argv[1]) : 0;
 
 	if (threads < 1 || threads > MOST_THREADS)
 		return 2;
 	rounds = atoi(argv[2]);
+	scripts = argc > 3 ? atoi(argv[3]) : 0;
 	sigaction(SIGUSR1, &in_place, NULL);
 	sigaction(SIGUSR2, &elsewhere, NULL);
 	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = handles_a_step, .sa_flags = SA_SIGINFO }, NULL);
 	play_in_threads(play, threads);
+	if (scripts) {
+		shares_out_the_stack();
+		starts_one();
+		starts_another();
+	}
 	is_stepped_through();
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 enum { DEEPEST = 2000, BUCKETS = 1 << 16, FILE_SIZE = 1 << 28 };
@@ -26,7 +27,7 @@ typedef int main_function(int, char **, char **);
 static main_function *profilers_main;
 static __typeof__(unw_backtrace) *plain_backtrace;
 static struct dl_find_object profiler, shim;
-static uintptr_t signal_return;
+static uintptr_t signal_return, coroutine_exit;
 static struct stack *buckets[BUCKETS], *unused;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static __thread bool ignoring __attribute__((tls_model("initial-exec")));
@@ -36,7 +37,7 @@ static bool lies_in(const struct dl_find_object *object, const void *address)
 	return address >= object->dlfo_map_start && address < object->dlfo_map_end;
 }
 
-/* Leaves out our frames and the profiler's, and what called the profiler's main or thread routine. */
+/* Leaves out our frames and the profiler's, and what called the profiler's main or thread routine, or a coroutine. */
 static void take_frames(struct stack *stack)
 {
 	static void *addresses[DEEPEST];
@@ -47,6 +48,8 @@ static void take_frames(struct stack *stack)
 	for (int i = 1; i < count; i++) {
 		bool interrupted = (uintptr_t)addresses[i - 1] == signal_return;
 
+		if ((uintptr_t)addresses[i] == coroutine_exit)
+			return;
 		if (lies_in(&profiler, addresses[i]))
 			below_entry = stack->depth;
 		else if (!lies_in(&shim, addresses[i]))
@@ -127,6 +130,15 @@ static uintptr_t find_signal_return(void)
 	return (uintptr_t)action.sa_restorer;
 }
 
+static uintptr_t find_coroutine_exit(void)
+{
+	static uintptr_t stack[16];
+	ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof(stack) } };
+
+	makecontext(&context, NULL, 0);
+	return *(uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
+}
+
 static int run_main(int count, char **arguments, char **environment)
 {
 	int fd = open("stacks", O_RDWR | O_CREAT | O_TRUNC, 0600);
@@ -136,6 +148,7 @@ static int run_main(int count, char **arguments, char **environment)
 	_dl_find_object(profilers_main, &profiler);
 	_dl_find_object(run_main, &shim);
 	signal_return = find_signal_return();
+	coroutine_exit = find_coroutine_exit();
 	plain_backtrace = dlsym(dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL), "unw_backtrace");
 	unused = mmap(NULL, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
