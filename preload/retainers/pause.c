@@ -155,25 +155,25 @@ static bool ask_all(bool wait_for_strangers)
 	return waiting;
 }
 
-bool pause_others(void)
+const char *pause_others(void)
 {
 	if (__libc_single_threaded)
-		return true;
+		return NULL;
 	state.requests = sys_map(MOST_THREADS * sizeof(*state.requests));
 	state.listed = sys_map(MOST_TIDS);
 	if (!state.requests || !state.listed)
-		return false;
+		return "out of memory";
 	state.listed[sys(gettid) % MOST_TIDS] = true;
 	for (uint64_t start_ns = sys_clock_ns(CLOCK_MONOTONIC), seconds = 0; seconds < SECONDS_FOR_ALL;
 	     seconds = (sys_clock_ns(CLOCK_MONOTONIC) - start_ns) / NS_PER_SECOND) {
 		bool waiting = ask_all(seconds < SECONDS_FOR_STRANGERS);
 
 		if (!waiting && !list_new_threads())
-			return !state.overflowed;
+			return state.overflowed ? "too many threads" : NULL;
 		if (waiting)
 			sys(nanosleep, (&(struct timespec){ .tv_nsec = NAP_NS }));
 	}
-	return false;
+	return "a thread would not stop";
 }
 
 void pause_each(void (*visit)(const struct paused_thread *))

@@ -13,8 +13,8 @@ struct paused_thread {
 	const ucontext_t *interrupted; /* NULL for the thread that exits */
 };
 
-/* False if a thread that runs the program's code could not be stopped. Call pause_end() either way. */
-bool pause_others(void);
+/* NULL, or why a thread that runs the program's code could not be stopped. Call pause_end() either way. */
+const char *pause_others(void);
 void pause_each(void (*visit)(const struct paused_thread *thread));
 void pause_end(void);
 void pause_forget(void); /* after fork */

@@ -41,8 +41,11 @@ static const char *mark_all(struct slot *slot, size_t (*usable_size)(void *))
 	arch_registers_here(&own.registers);
 	if (exit_was_noted(&own.registers))
 		own.registers = state.at_exit;
-	if (!pause_others())
-		return "a thread would not stop";
+
+	const char *fault = pause_others();
+
+	if (fault)
+		return fault;
 	if (!mark_begin(usable_size))
 		return "out of memory";
 	roots_mark(&own);

@@ -3,7 +3,8 @@ import re
 import shutil
 
 import pytest
-from harness import build, record, run
+from harness import build, only_warning, record, run
+from hazards.catalog import BY_NAME
 
 LOST = {"lose_list": 3000, "lose_cycle": 500, "lose_children": 5000, "lose_behind_stale_pointers": 12000,
         "lose_in_thread": 7000, "lose_last": 100008}
@@ -102,3 +103,8 @@ def test_real_programs_lose_what_memcheck_says(command):
 def test_marking_is_not_taken_out_of_the_programs_time():
     profile = scene("large", "2000000", "0.3")
     assert profile.folded("time").inherited("compute") == pytest.approx(0.3e6, rel=0.1)
+
+
+def test_a_program_that_leaves_no_memory_is_told_so():
+    profile = record(BY_NAME["fills_address_space"].install(), retainers=True)
+    assert "cannot find retainers: out of memory" in only_warning(profile.process)
