@@ -18,11 +18,23 @@ static THREAD_LOCAL struct {
 	uintptr_t mpi_call; /* where on the stack the MPI call in progress is */
 } thread;
 
+static uint64_t read_clock(clockid_t clock)
+{
+	struct waiting none, *waiting = self.slot && *guest_state == GUEST_RECORDING ? &self.slot->waiting : &none;
+
+	PUBLISH(waiting->clock_reader, (uintptr_t)&none);
+
+	uint64_t ns = sys_clock_ns(clock);
+
+	PUBLISH(waiting->clock_reader, 0);
+	return ns;
+}
+
 static uint64_t read_off_cpu_ns(void)
 {
-	uint64_t cpu_ns = sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
+	uint64_t cpu_ns = read_clock(CLOCK_THREAD_CPUTIME_ID);
 
-	thread.read_at_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	thread.read_at_ns = read_clock(CLOCK_MONOTONIC);
 	return thread.off_cpu_ns = thread.read_at_ns - cpu_ns;
 }
 
@@ -125,7 +137,7 @@ NOINLINE bool wait_begin(struct wait *wait, const char *call, enum raw_wait kind
 		return true;
 	if (!(traits & WAIT_BRIEF))
 		announce(wait, &caller);
-	wait->start_ns = sys_clock_ns(CLOCK_MONOTONIC);
+	wait->start_ns = read_clock(CLOCK_MONOTONIC);
 	if (kind != RAW_WAIT_MPI)
 		wait->off_cpu_ns =
 			wait->start_ns - thread.read_at_ns < FRESH_NS ? thread.off_cpu_ns : read_off_cpu_ns();
@@ -154,7 +166,7 @@ NOINLINE void wait_end(const struct wait *wait)
 {
 	const struct position caller = ARCH_CALLER();
 	int error = errno;
-	uint64_t elapsed_ns = wait->start_ns ? sys_clock_ns(CLOCK_MONOTONIC) - wait->start_ns : 0;
+	uint64_t elapsed_ns = wait->start_ns ? read_clock(CLOCK_MONOTONIC) - wait->start_ns : 0;
 	uint64_t wait_ns = blocked_ns(wait, elapsed_ns);
 
 	thread.mpi_call = 0;

@@ -68,6 +68,15 @@ static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t we
 		add_to_timeline(ref, weight_ns);
 }
 
+static bool is_overhead(const struct slot *slot, const ucontext_t *interrupted)
+{
+	struct registers registers;
+
+	arch_registers_of(interrupted, &registers);
+	return modules_is_own(registers.value[ARCH_PC]) ||
+	       waiting_reads_clock(&slot->waiting, registers.value[ARCH_SP]);
+}
+
 void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
 {
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
@@ -77,7 +86,7 @@ void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t wei
 	waiting_tick(&slot->waiting, weight_ns);
 	if (header->control.switches & RAW_TICKS_OFF)
 		slot->record->paused_ns += weight_ns;
-	else if (!interrupted || modules_is_own(arch_pc_of(interrupted)))
+	else if (!interrupted || is_overhead(slot, interrupted))
 		slot->record->overhead_ns += weight_ns;
 	else
 		charge(slot, interrupted, weight_ns);

@@ -7,8 +7,15 @@
 
 struct waiting {
 	uint32_t row;
-	uint64_t cpu_ns; /* that ticks have seen since it began */
+	uint64_t cpu_ns;	/* that ticks have seen since it began */
+	uintptr_t clock_reader; /* where on the stack a hook is reading the clock, or 0 */
 };
+
+/* The clock's code is not ours, but its time is. A handler of the program's would run further down the stack. */
+static inline bool waiting_reads_clock(const struct waiting *waiting, uintptr_t sp)
+{
+	return waiting->clock_reader - sp < 512;
+}
 
 /* The caller records the wait, or it was none. */
 static inline void waiting_forget(struct waiting *waiting)
