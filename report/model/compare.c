@@ -8,12 +8,14 @@
 #include "model/flat.h"
 #include "model/internal.h"
 #include "model/matching.h"
+#include "shared/layout.h"
 
 /* A table has many rows, and a build must not fail by chance, so a change has to stand out by this much. */
 static const double sigmas = 3;
 
-/* The same work takes a little more or less time in each run, whatever the sampling. */
-static const double time_jitter = 0.03;
+/* The same work takes more or less time in each run, whatever the sampling. Only repeated runs can show how much. */
+static const double usual_jitter = 0.1;
+static const double fewest_degrees = 4;
 
 /* While allocation is sampled, the heap's total rests on an estimate of the allocator's rounding. */
 static const double level_jitter = 0.02, least_level_jitter = 4096;
@@ -31,6 +33,19 @@ static double unseen_variance(const struct profile *profile, enum metric metric,
 	return total > 0 ? profile->run_variance[metric] * fmin((double)cost / total, 0.5) : 0;
 }
 
+/* As a share of the cost. With enough runs, it is the 99% bound of Student's t test. */
+static double time_jitter(const struct run *before, const struct run *after)
+{
+	double degrees = (double)before->repeats + after->repeats - 2;
+
+	if (!before->repeats || !after->repeats || degrees < fewest_degrees)
+		return usual_jitter;
+
+	double t = 2.58 + 4.9 / degrees + 12.8 / (degrees * degrees);
+
+	return t * sqrt((before->scatter + after->scatter) / degrees * (1.0 / before->repeats + 1.0 / after->repeats));
+}
+
 struct change change_between(const struct profile *before, const struct profile *after, enum metric metric,
 			     const uint64_t costs[2], const double variances[2])
 {
@@ -39,7 +54,8 @@ struct change change_between(const struct profile *before, const struct profile 
 	double noise = sqrt(noise_squared(before, metric, of_before) + noise_squared(after, metric, of_after));
 
 	if (metric_specs[metric].unit == UNIT_NS)
-		noise = hypot(noise, time_jitter * (double)larger(costs[BEFORE], costs[AFTER]));
+		noise = hypot(noise, (metric == METRIC_TIME ? time_jitter(&before->run, &after->run) : usual_jitter) *
+					     (double)larger(costs[BEFORE], costs[AFTER]));
 	if ((metric == METRIC_LIVE || metric == METRIC_PEAK) &&
 	    (before->estimated[METRIC_BYTES] || after->estimated[METRIC_BYTES]))
 		noise = hypot(noise,
@@ -137,7 +153,8 @@ static void add_profile(struct pairs *pairs, const struct profile *profile, cons
 	refolded.samples.items = xcalloc(profile->samples.count, sizeof(struct sample));
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		refolded.samples.items[i] = profile->samples.items[i];
-		refolded.samples.items[i].site = sites[profile->samples.items[i].site];
+		if (profile->samples.items[i].measure == RAW_HEAP)
+			refolded.samples.items[i].site = sites[profile->samples.items[i].site];
 	}
 
 	struct flat *flat = flat_build(&refolded, FLAT_CENTRES);

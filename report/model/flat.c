@@ -86,7 +86,7 @@ static struct sums *sum_column(const struct builder *builder, enum metric metric
 		double value = variances ? profile->variance[metric][i] : (double)profile->cost[metric][i];
 
 		if (value > 0) {
-			sums[builder->rows[sample_owner(&profile->samples.items[i], metric)]].own += value;
+			sums[builder->rows[profile->samples.items[i].site]].own += value;
 			below[profile->samples.items[i].stack] += value;
 		}
 	}

@@ -40,12 +40,6 @@ static inline bool profile_has(const struct profile *profile, enum metric metric
 	return profile->recorded & METRIC_BIT(metric);
 }
 
-/* The stack that a sample's own cost is charged to in flat tables. */
-static inline uint32_t sample_owner(const struct sample *sample, enum metric metric)
-{
-	return metric_specs[metric].of_allocation ? sample->site : sample->stack;
-}
-
 /* Whether a function or a region, rather than a built-in centre or another thread, is there to take a wrapper's cost.
  */
 static inline bool stack_has_caller(const struct profile *profile, uint32_t stack)

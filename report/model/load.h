@@ -170,6 +170,7 @@ void wrappers_observe(struct loader *loader, const struct cursor *end, const str
 void spread_start(struct loader *loader);
 void spread_add(struct loader *loader, uint32_t sample, uint64_t cost);
 void spread_end_rank(struct loader *loader, uint32_t rank);
+void spread_measure_repeats(struct run *run);
 
 /* After the last recording. */
 uint64_t threads_most_alive(const struct run *run);

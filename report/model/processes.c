@@ -90,6 +90,7 @@ static void add_process(struct merge *merge)
 		.path = profile_text(profile, merge->source->path),
 		.pid = header->pid,
 		.parent_pid = header->parent_pid,
+		.run = merge->source->run,
 		.rank = header->rank,
 		.end_code = (int)header->end_code,
 		.start_ns = merge->source->start_ns,
@@ -363,4 +364,5 @@ void processes_finish(struct loader *loader)
 			((double)loader->threads_cpu_ns / busiest - 1) / (double)(loader->working_threads - 1);
 	group_programs(run);
 	find_main_process(run);
+	spread_measure_repeats(run);
 }

@@ -72,7 +72,7 @@ struct stack {
 /* What costs are summed by. The costs themselves are columns of the profile. */
 struct sample {
 	uint32_t stack;
-	uint32_t site;			   /* `stack`, or its nearest caller that is no allocator wrapper */
+	uint32_t site;			   /* `stack`, or its nearest caller that is no wrapper */
 	uint32_t thread;		   /* in run.threads; NONE for costs that no thread accounts for */
 	uint32_t detail;		   /* in `strings`: a block's class, or the call that waited or sent; or NONE */
 	uint8_t measure, kind, size_class; /* as in struct raw_key; size_class is SIZE_UNKNOWN for the root's rest */

@@ -90,8 +90,7 @@ static double *unnamed_shares(const struct profile *profile)
 		enum metric metric = metrics[m];
 
 		for (size_t i = 0; profile->total[metric] && i < profile->samples.count; i++) {
-			const struct centre *centre =
-				stack_centre(profile, sample_owner(&profile->samples.items[i], metric));
+			const struct centre *centre = stack_centre(profile, profile->samples.items[i].site);
 
 			if (centre->unnamed)
 				shares[centre->module * COUNT_OF(metrics) + m] +=

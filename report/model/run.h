@@ -24,6 +24,7 @@ struct process {
 	const char **arguments; /* ends with NULL */
 	const char *host, *directory, *path;
 	uint32_t pid, parent_pid;
+	uint32_t run; /* the place of its file on the command line */
 	int32_t rank; /* -1 without MPI */
 	enum ending ending;
 	int end_code;
@@ -82,6 +83,8 @@ struct run {
 	VEC(struct call) calls;		 /* by falling time */
 	uint32_t main_process;		 /* the one to name in a title: the first, or what it became by exec */
 	uint32_t ranks;			 /* how many runs or MPI ranks were merged */
+	uint32_t repeats;		 /* how many runs, if all are of one command and without ranks; else 0 */
+	double scatter; /* of their CPU times: the sum of the squared deviations, as shares of the mean */
 
 	bool running;				     /* some process still runs */
 	bool was_paused;			     /* some process, for some of the time */

@@ -1,4 +1,6 @@
 /* Each centre's least, mean and greatest inherited cost over the ranks, which are taken one after another. */
+#include <math.h>
+
 #include "base/alloc.h"
 #include "model/load.h"
 
@@ -85,4 +87,24 @@ void spread_finish(struct loader *loader)
 	vec_free(&spreads->centres);
 	vec_free(&spreads->rows);
 	free(spreads);
+}
+
+void spread_measure_repeats(struct run *run)
+{
+	const struct process *first = run->processes.items, *end = first + run->processes.count;
+	double sum = 0, squares = 0;
+	uint32_t count = 0;
+
+	for (const struct process *start = first, *next = first; start < end; start = next, count++) {
+		double time_ns = 0;
+
+		for (; next < end && next->run == start->run; next++)
+			time_ns += (double)next->time_ns;
+		if (start->rank >= 0 || start->command != first->command)
+			return;
+		sum += time_ns;
+		squares += time_ns * time_ns;
+	}
+	run->repeats = count;
+	run->scatter = sum > 0 ? fmax(squares * count * count / (sum * sum) - count, 0) : 0;
 }

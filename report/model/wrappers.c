@@ -272,6 +272,21 @@ static void move_sites(struct profile *profile, const uint32_t *sites)
 	free(passed);
 }
 
+/* A wait in std::mutex::lock belongs to its caller too. Call this while only the standard functions have a standing. */
+static void move_waits(struct profile *profile, const uint8_t *standings)
+{
+	uint32_t *sites = profile->run.has_waits ? find_sites(profile, standings) : NULL;
+
+	vec_each(sample, &profile->samples) {
+		if (!sites || sample->measure < RAW_WAIT)
+			continue;
+		sample->site = sites[sample->stack];
+		if (profile->query.cut_wrappers)
+			sample->stack = sample->site;
+	}
+	free(sites);
+}
+
 void wrappers_fold(struct loader *loader)
 {
 	struct profile *profile = loader->profile;
@@ -284,6 +299,7 @@ void wrappers_fold(struct loader *loader)
 	for (size_t i = 0; i < profile->centres.count; i++)
 		if (profile->centres.items[i].function && wrappers_is_standard(profile->centres.items[i].function))
 			survey.standings[i] = STANDARD;
+	move_waits(profile, survey.standings);
 	survey.flows = xcalloc(profile->stacks.count, sizeof(*survey.flows));
 	for (int round = 0; round < MOST_ROUNDS && survey_round(&survey); round++)
 		continue;

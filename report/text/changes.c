@@ -122,9 +122,10 @@ void section_changes(const struct sheet *sheet)
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
 		if (detailed & METRIC_BIT(metric) && has_cost(comparison, metric))
 			write_centres(sheet, comparison, metric);
-	sheet_paragraph(sheet,
-			"Noise is the most that sampling alone is likely to explain. Smaller changes are left out, "
-			"unless --all is given.");
+	sheet_paragraph(
+		sheet,
+		"Noise is the most that sampling, and the variation of time between runs, is likely to explain; three "
+		"runs a side measure that variation. Smaller changes are left out, unless --all is given.");
 	comparison_destroy(comparison);
 }
 

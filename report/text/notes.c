@@ -143,8 +143,7 @@ static void note_wrappers(const struct sheet *sheet)
 {
 	enum metric metric = sheet->metric == METRIC_TIME ? METRIC_BYTES : sheet->metric;
 
-	if (!metric_specs[metric].of_allocation || !(sheet->shown & METRIC_BIT(metric)) ||
-	    sheet->profile->query.by > BY_MODULE)
+	if (!(sheet->shown & METRIC_BIT(metric)) || sheet->profile->query.by > BY_MODULE)
 		return;
 
 	struct wrapper *wrappers = xcalloc(sheet->profile->centres.count, sizeof(*wrappers));
@@ -159,7 +158,8 @@ static void note_wrappers(const struct sheet *sheet)
 		fprintf(list, " and %zu more", count - named);
 	fclose(list);
 	if (count)
-		sheet_say(sheet, "Allocator wrappers folded into their callers (see --wrappers): %s.", names);
+		sheet_say(sheet, "%s wrappers folded into their callers (see --wrappers): %s.",
+			  metric_specs[metric].of_allocation ? "Allocator" : "Library", names);
 	free(names);
 	free(wrappers);
 }

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 from harness import PROFRUN, Folded, Profile, build, preload_env, record, redis_server, report, run, started, wait_until
 from harness.stats import calls, messages
+from text_tables import rows
 
 WAIT_US = 50000
 CALLS = dict(mutex="pthread_mutex_lock", rwlock="pthread_rwlock_rdlock", condition="pthread_cond_wait",
@@ -114,3 +115,30 @@ def test_a_killed_server_shows_what_its_client_sent_and_got():
         wait_until(lambda: profile.folded("sent").inherited("writeToClient") == 700)
         wait_until(lambda: profile.folded("wait").inherited("aeMain") > 0)
     assert profile.folded("received").inherited("readQueryFromClient") == 600
+
+
+LOCKS = """#include <mutex>
+#include <thread>
+std::mutex guarded;
+void contend() { std::lock_guard<std::mutex> guard(guarded); }
+int main()
+{
+    guarded.lock();
+    std::thread other(contend);
+    std::this_thread::sleep_for(std::chrono::milliseconds(500));
+    guarded.unlock();
+    other.join();
+}
+"""
+
+
+def test_a_wait_inside_the_standard_library_goes_to_its_caller():
+    Path("locks.cc").write_text(LOCKS)
+    profile = record(build(Path("locks.cc").absolute()), waits=True)
+    assert set(rows(profile.report("--metric=wait"), "COST CENTRE")) == {"main", "contend"}
+    assert "__gthread_mutex_lock" in rows(profile.report("--metric=wait", "--wrappers=keep"), "COST CENTRE")
+
+
+def test_the_clocks_that_time_a_call_are_not_charged_to_the_program():
+    time = record(build("shapes.cc"), "messages", 300000, waits=True).folded("time")
+    assert time.inherited("messages") > 0 and time.inherited("messages", re.compile("clock_gettime|vdso")) == 0

@@ -89,8 +89,46 @@ START_TEST(conditions_that_cannot_be_judged_are_errors)
 }
 END_TEST
 
+static const struct {
+	uint64_t ms[2][3];
+	const char *programs[3];
+	bool holds;
+} repeated[] = {
+	{ { { 4000 }, { 4240 } }, { "app" }, false },
+	{ { { 4000 }, { 4600 } }, { "app" }, true },
+	{ { { 4000, 4008, 3992 }, { 4240, 4248, 4232 } }, { "app", "app", "app" }, true },
+	{ { { 4000, 3200, 4800 }, { 4600, 3800, 5400 } }, { "app", "app", "app" }, false },
+	{ { { 4000, 3200, 4800 }, { 4600, 3800, 5400 } }, { "one", "two", "three" }, true },
+};
+
+START_TEST(repeated_runs_of_one_command_give_the_noise_of_time)
+{
+	static const char *const paths[2][3] = { { "a", "b", "c" }, { "x", "y", "z" } };
+	bool several = repeated[_i].programs[1];
+	struct condition condition;
+	struct verdict verdict;
+	struct error err;
+
+	for (uint32_t side = 0; side < 2; side++) {
+		for (uint32_t run = 0; run < 3 && repeated[_i].programs[run]; run++) {
+			struct forge forge = forge_start(repeated[_i].programs[run], run + 1);
+
+			forge_time(&forge, "main", repeated[_i].ms[side][run] * MS);
+			forge_finish(&forge, paths[side][run]);
+		}
+	}
+	before = forge_load(several ? "a b c" : "a", (struct query){ 0 });
+	after = forge_load(several ? "x y z" : "x", (struct query){ 0 });
+	ck_assert(condition_parse("time>+2%", &condition, &err));
+	ck_assert(condition_check(&condition, before, after, &verdict, &err));
+	ck_assert_int_eq(verdict.holds, repeated[_i].holds);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
+	tcase_add_loop_test(tests, repeated_runs_of_one_command_give_the_noise_of_time, 0,
+			    sizeof(repeated) / sizeof(*repeated));
 	tcase_add_test(tests, real_changes_come_before_noise);
 	tcase_add_loop_test(tests, conditions_hold_for_real_changes_alone, 0, sizeof(conditions) / sizeof(*conditions));
 	tcase_add_test(tests, conditions_that_cannot_be_judged_are_errors);
