@@ -110,9 +110,14 @@ def test_the_environment_is_the_callers():
 @pytest.mark.parametrize("setting", ["--default-signal", "--ignore-signal=INT,HUP,PIPE,CHLD",
                                      "--block-signal=USR1,INT"])
 def test_dispositions_and_descriptors_are_the_callers(setting):
+    tick = 1 << 32  # signal 33, which is libc's own; a process from posix_spawn starts with it ignored
+
     def state(*prefix):
-        return [run("env", "--default-signal", setting, *prefix, *command).stdout
-                for command in (["grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status"], ["ls", "/proc/self/fd"])]
+        masks, descriptors = (
+            run("env", "--default-signal", setting, *prefix, *command).stdout
+            for command in (["grep", "-E", "^Sig(Ign|Blk)", "/proc/self/status"], ["ls", "/proc/self/fd"]))
+        blocked, ignored = (int(mask, 16) for mask in masks.split()[1::2])
+        return blocked, ignored & ~tick, descriptors
     assert state(PROFRUN) == state()
 
 

@@ -1,5 +1,6 @@
 // At its peak it holds 16 MB of boxed nodes and 32 MB of points in a vector.
-use std::hint::black_box;
+mod opaque;
+use opaque::black_box;
 
 struct Node(#[allow(dead_code)] [u64; 20]);
 

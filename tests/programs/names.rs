@@ -1,6 +1,7 @@
 // Generic, trait and inlined functions, and allocations whose type only their frames tell.
 use std::collections::BTreeMap;
-use std::hint::black_box;
+mod opaque;
+use opaque::black_box;
 
 struct Parcel([u64; 5]);
 struct Letter([u32; 3]);
