@@ -7,7 +7,6 @@
  * by page, and after that the kernel may read ahead. */
 #include "file/arena.h"
 
-#include "os/lock.h"
 #include "os/warn.h"
 
 #include <errno.h>
@@ -39,6 +38,8 @@ static struct file {
 	ino_t inode;
 	uint64_t length, populated;
 } file;
+
+static THREAD_LOCAL uint32_t holds;
 
 /* Going past RLIMIT_FSIZE would kill the program with SIGXFSZ. */
 static uint64_t allowed_length(uint64_t wanted)
@@ -159,7 +160,7 @@ static bool add_chunk(struct series *series, enum raw_chunk_kind kind, size_t re
 {
 	uint64_t size = round_up(sizeof(struct raw_chunk) + capacity, ARCH_CACHE_LINE);
 
-	if (!lock_take(&file.lock))
+	if (!arena_hold())
 		return false;
 
 	uint64_t left = SEGMENT - header->end % SEGMENT, padding = left < size ? left : 0;
@@ -171,8 +172,22 @@ static bool add_chunk(struct series *series, enum raw_chunk_kind kind, size_t re
 		series->first = (uint32_t)((header->end + sizeof(struct raw_chunk)) / RAW_REF_UNIT);
 		series->chunk = place_chunk(kind, record_size, size);
 	}
-	lock_release(&file.lock);
+	arena_let_go();
 	return fits;
+}
+
+bool arena_hold(void)
+{
+	if (!holds && !lock_take(&file.lock))
+		return false;
+	holds++;
+	return true;
+}
+
+void arena_let_go(void)
+{
+	if (!--holds)
+		lock_release(&file.lock);
 }
 
 bool series_extend(struct series *series, enum raw_chunk_kind kind, size_t record_size)

@@ -3,7 +3,7 @@
 #ifndef PROF_ARENA_H
 #define PROF_ARENA_H
 
-#include "os/sys.h"
+#include "os/lock.h"
 #include "shared/layout.h"
 
 enum {
@@ -23,6 +23,10 @@ void arena_forget(void); /* after fork */
 uint64_t arena_size(void);
 uint64_t arena_room_left(void); /* without growing */
 
+/* Keeps other threads from adding chunks, so that a tick is not refused halfway through its records. Nests. */
+bool arena_hold(void);
+void arena_let_go(void);
+
 /* See Note [Fork]. */
 void arena_pass_to_children(bool pass);
 void arena_make_private(void);
@@ -35,7 +39,8 @@ static inline void *arena_at(uint32_t ref)
 
 static inline void arena_count_loss(enum raw_loss loss)
 {
-	ADD(header->losses[loss], 1);
+	if (lock_attempt != LOCK_REFUSED)
+		ADD(header->losses[loss], 1);
 }
 
 static inline uint64_t arena_elapsed_ns(void)

@@ -3,11 +3,12 @@
 enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 20000 };
 
 THREAD_LOCAL bool lock_in_tick;
+THREAD_LOCAL enum lock_attempt lock_attempt;
 
 /* The holder may have been stopped by the program (a collector suspends threads anywhere) or be in a handler that
  * calls exit(). So even outside a tick we give up after some seconds, and then at once until it lets go, and lose
  * records rather than hang. */
-NOINLINE bool lock_wait(struct lock *lock)
+static bool wait_for(struct lock *lock)
 {
 	const struct timespec nap = { .tv_nsec = NAP_NS };
 
@@ -23,4 +24,13 @@ NOINLINE bool lock_wait(struct lock *lock)
 	}
 	__sync_bool_compare_and_swap(&lock->held, LOCK_HELD, LOCK_ABANDONED);
 	return false;
+}
+
+NOINLINE bool lock_wait(struct lock *lock)
+{
+	bool taken = wait_for(lock);
+
+	if (!taken && lock_attempt == LOCK_TENTATIVE)
+		lock_attempt = LOCK_REFUSED;
+	return taken;
 }

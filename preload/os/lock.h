@@ -13,6 +13,12 @@ struct lock {
 
 extern THREAD_LOCAL bool lock_in_tick;
 
+/* Work that can be put off to the next tick is tentative. Once it has been refused a lock, its failures are no losses.
+ */
+enum lock_attempt { LOCK_FINAL, LOCK_TENTATIVE, LOCK_REFUSED };
+
+extern THREAD_LOCAL enum lock_attempt lock_attempt;
+
 bool lock_wait(struct lock *lock);
 
 static inline bool lock_try(struct lock *lock)

@@ -187,11 +187,8 @@ static uint64_t paced_interval(uint64_t pause_ns)
 	return MAX(MAX(affordable_ns, run_ns / MOST_INTERVALS_PER_RUN), SHORTEST_INTERVAL_NS);
 }
 
-NOINLINE void census_poll_now(struct slot *slot, uint64_t now_ns)
+static void serve(struct slot *slot, uint64_t now_ns)
 {
-	if (!lock_try(&state.lock))
-		return;
-
 	struct raw_control *control = &header->control;
 	uint32_t requests = LOAD(control->census_requests);
 	bool due = now_ns >= state.due_ns;
@@ -210,6 +207,18 @@ NOINLINE void census_poll_now(struct slot *slot, uint64_t now_ns)
 						 : now_ns + paced_interval(pause_ns);
 	header->census_due_ms = (uint32_t)((state.due_ns - header->start_monotonic_ns) / NS_PER_MS);
 	census_next_poll_ns = MIN(state.due_ns, now_ns + SHORTEST_INTERVAL_NS);
+}
+
+NOINLINE void census_poll_now(struct slot *slot, uint64_t now_ns)
+{
+	if (!lock_try(&state.lock))
+		return;
+	if (!lock_in_tick) {
+		serve(slot, now_ns);
+	} else if (arena_hold()) {
+		serve(slot, now_ns);
+		arena_let_go();
+	}
 	lock_release(&state.lock);
 }
 

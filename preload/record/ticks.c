@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { TIMELINE_TICKS = 1 << 20 };
+enum { TIMELINE_TICKS = 1 << 20, MOST_POSTPONED = 16 };
 
 static struct state {
 	uint64_t kernel_tick_ns, last_busy_ns;
@@ -50,7 +50,7 @@ static void count_busy_time(uint64_t now_ns)
 		ADD(header->busy_ns, MIN(now_ns - last_ns, MAX(period_ns, state.kernel_tick_ns)));
 }
 
-static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+static uint32_t row_of(struct slot *slot, const ucontext_t *interrupted)
 {
 	struct registers registers;
 
@@ -58,9 +58,27 @@ static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t we
 
 	const struct position at = { registers.value[ARCH_PC], registers.value[ARCH_SP], registers.value[ARCH_FP] };
 	const struct raw_key key = { walker_walk(&slot->walker, &at, &registers), slot->thread, .measure = RAW_TIME };
-	uint32_t ref = rows_find(&slot->rows, key);
 
-	if (!ref)
+	return lock_attempt == LOCK_REFUSED ? 0 : rows_find(&slot->rows, key);
+}
+
+/* A tick that meets a busy lock leaves its time to the next, which is a better guess than half a stack. */
+static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+{
+	bool last_chance = slot->postponed_ticks == MOST_POSTPONED;
+
+	lock_attempt = last_chance ? LOCK_FINAL : LOCK_TENTATIVE;
+
+	uint32_t ref = row_of(slot, interrupted);
+	bool refused = lock_attempt == LOCK_REFUSED;
+
+	lock_attempt = LOCK_FINAL;
+	weight_ns += slot->postponed_ns;
+	slot->postponed_ns = refused ? weight_ns : 0;
+	slot->postponed_ticks = refused ? slot->postponed_ticks + 1 : 0;
+	if (refused || last_chance)
+		walker_forget(&slot->walker);
+	if (refused || !ref)
 		return;
 	row_at(ref)->amount += weight_ns;
 	row_at(ref)->count++;

@@ -288,23 +288,25 @@ uint64_t modules_frame_of(enum raw_tag tag, uintptr_t address)
 	return frame;
 }
 
+static bool write_record(const struct module *module)
+{
+	const Elf64_Ehdr *vdso = contains(module, table.vdso) ? (const void *)table.vdso : NULL;
+	struct raw_module record = module->record;
+
+	if (vdso)
+		record.image = arena_add_string(vdso, vdso->e_shoff + (size_t)vdso->e_shnum * vdso->e_shentsize);
+	record.path = arena_add_string(module->path, strlen(module->path));
+	return record.path && arena_add_record(RAW_MODULE, &record, sizeof(record));
+}
+
 void modules_publish(uint32_t number)
 {
 	struct module *module = modules[number];
 
-	if (!module || LOAD(module->published) || __atomic_exchange_n(&module->published, true, __ATOMIC_ACQ_REL))
+	if (!module || LOAD(module->published) || !arena_hold())
 		return;
-
-	struct raw_module record = module->record;
-
-	if (contains(module, table.vdso)) {
-		const Elf64_Ehdr *elf = (const void *)table.vdso;
-
-		record.image = arena_add_string(elf, elf->e_shoff + (size_t)elf->e_shnum * elf->e_shentsize);
-	}
-	record.path = arena_add_string(module->path, strlen(module->path));
-	if (!record.path || !arena_add_record(RAW_MODULE, &record, sizeof(record)))
-		PUBLISH(module->published, false);
+	PUBLISH(module->published, module->published || write_record(module));
+	arena_let_go();
 }
 
 void modules_start(uintptr_t allocator, const char *directory)

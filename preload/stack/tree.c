@@ -11,6 +11,8 @@ uint32_t tree_add(struct series *nodes, uint32_t *link, uint32_t parent, uint64_
 	uint32_t rival = 0;
 
 	modules_publish(raw_frame_module(frame));
+	if (lock_attempt == LOCK_REFUSED) /* the module may be missing */
+		return 0;
 
 	uint32_t ref = series_append(nodes, RAW_NODE, &node, sizeof(node));
 

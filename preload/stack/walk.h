@@ -76,6 +76,13 @@ void walker_init(struct walker *walker, struct walk_lists *lists, char *work_sta
 
 void walker_set_base(struct walker *walker, uint32_t base);
 
+/* After a walk that failed to add a node, which the next walks would otherwise leave out too. */
+static inline void walker_forget(struct walker *walker)
+{
+	walker->generation = UINT32_MAX;
+	walker->depth = 0;
+}
+
 /* `interrupted` holds all registers in a tick; elsewhere it is NULL and `from` is a caller of this function. */
 uint32_t walker_walk(struct walker *walker, const struct position *from, const struct registers *interrupted);
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import small_jobs
-from harness import LIBRARY, build, raw, record
+from harness import LIBRARY, Folded, build, raw, record, report
 
 
 def plain_stacks():
@@ -94,3 +94,10 @@ def test_stacks_of_2000_frames_are_whole_and_deeper_ones_keep_their_leaf_end():
     assert {len(stack) - 2: stacks[stack] for stack in stacks.keys() - cut} == {3: 3, 1500: 3, 1998: 6}
     assert sum(cut.values()) == 6
     assert all(len(stack) > 2000 and stack[-1].startswith("hold") for stack in cut)
+
+
+def test_a_tick_that_meets_a_busy_lock_spoils_no_stack():
+    profile = record(build("crowds_the_unwinder.c"), exact=True, rate=5000, census_interval="1ms")
+    result = report("--format=folded", "--metric=allocs", profile.path)
+    paths = {stack: count for stack, count in Folded(result.stdout).stacks.items() if "wander" in stack}
+    assert (len(paths), set(paths.values()), result.stderr) == (1 << 14, {8}, "")
