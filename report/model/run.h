@@ -24,7 +24,7 @@ struct process {
 	const char **arguments; /* ends with NULL */
 	const char *host, *directory, *path;
 	uint32_t pid, parent_pid;
-	uint32_t run; /* the place of its file on the command line */
+	uint32_t run; /* the processes of one run share a number */
 	int32_t rank; /* -1 without MPI */
 	enum ending ending;
 	int end_code;

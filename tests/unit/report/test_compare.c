@@ -113,6 +113,7 @@ START_TEST(repeated_runs_of_one_command_give_the_noise_of_time)
 		for (uint32_t run = 0; run < 3 && repeated[_i].programs[run]; run++) {
 			struct forge forge = forge_start(repeated[_i].programs[run], run + 1);
 
+			forge.header.run_id = run + 1;
 			forge_time(&forge, "main", repeated[_i].ms[side][run] * MS);
 			forge_finish(&forge, paths[side][run]);
 		}
