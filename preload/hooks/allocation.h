@@ -86,7 +86,7 @@ static ALWAYS_INLINE void allocation_free(void *block)
 {
 	if (UNLIKELY(!filter_lets_by(block)))
 		allocation_free_slowly(block);
-	else if (UNLIKELY(!tally_free(glibc_footprint(block))))
+	else if (UNLIKELY(!tally_free(glibc_footprint_to_free(block))))
 		allocation_free_and_report(block);
 	else
 		allocator.free(block);

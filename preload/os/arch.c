@@ -73,3 +73,14 @@ uintptr_t arch_coroutine_exit(void)
 	makecontext(&context, arch_restore_rt, 0);
 	return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }
+
+extern const int32_t listed_loads[] __asm__("__start_listed_loads") __attribute__((weak, visibility("hidden")));
+extern const int32_t listed_loads_end[] __asm__("__stop_listed_loads") __attribute__((weak, visibility("hidden")));
+
+bool arch_follows_listed_load(uintptr_t pc)
+{
+	for (const int32_t *offset = listed_loads; (uintptr_t)offset < (uintptr_t)listed_loads_end; offset++)
+		if ((uintptr_t)offset + (uintptr_t)(intptr_t)*offset == pc)
+			return true;
+	return false;
+}

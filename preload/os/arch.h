@@ -63,6 +63,21 @@ static inline __attribute__((always_inline)) size_t arch_call_site_hash(void)
 	return hash;
 }
 
+/* A plain load, whose place is listed so that a tick can tell that it was waiting for it. */
+static inline __attribute__((always_inline)) size_t arch_listed_load(const size_t *word)
+{
+	size_t value;
+
+	__asm__("mov %1, %0\n1:\n"
+		".pushsection listed_loads, \"a\"\n.balign 4\n.long 1b - .\n.popsection"
+		: "=r"(value)
+		: "m"(*word));
+	return value;
+}
+
+/* An interrupt is taken once the slow instruction has finished. */
+bool arch_follows_listed_load(uintptr_t pc);
+
 /* Subtracts in place, and tells whether the word went negative: two instructions, where a compiler takes four. */
 #define ARCH_COUNT_DOWN(word, amount)                                                                                  \
 	({                                                                                                             \

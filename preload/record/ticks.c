@@ -50,26 +50,29 @@ static void count_busy_time(uint64_t now_ns)
 		ADD(header->busy_ns, MIN(now_ns - last_ns, MAX(period_ns, state.kernel_tick_ns)));
 }
 
-static uint32_t row_of(struct slot *slot, const ucontext_t *interrupted)
+static uint32_t row_of(struct slot *slot, const ucontext_t *interrupted, uintptr_t callee)
 {
 	struct registers registers;
 
 	arch_registers_of(interrupted, &registers);
 
 	const struct position at = { registers.value[ARCH_PC], registers.value[ARCH_SP], registers.value[ARCH_FP] };
-	const struct raw_key key = { walker_walk(&slot->walker, &at, &registers), slot->thread, .measure = RAW_TIME };
+	struct raw_key key = { walker_walk(&slot->walker, &at, &registers), slot->thread, .measure = RAW_TIME };
+	uint64_t leaf = callee ? modules_frame_of(RAW_TAG_CALL, callee) : 0;
 
+	if (raw_frame_module(leaf))
+		key.node = tree_child(&slot->walker.nodes, key.node, leaf);
 	return lock_attempt == LOCK_REFUSED ? 0 : rows_find(&slot->rows, key);
 }
 
 /* A tick that meets a busy lock leaves its time to the next, which is a better guess than half a stack. */
-static void charge(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+static void charge(struct slot *slot, const ucontext_t *interrupted, uintptr_t callee, uint64_t weight_ns)
 {
 	bool last_chance = slot->postponed_ticks == MOST_POSTPONED;
 
 	lock_attempt = last_chance ? LOCK_FINAL : LOCK_TENTATIVE;
 
-	uint32_t ref = row_of(slot, interrupted);
+	uint32_t ref = row_of(slot, interrupted, callee);
 	bool refused = lock_attempt == LOCK_REFUSED;
 
 	lock_attempt = LOCK_FINAL;
@@ -95,7 +98,7 @@ static bool is_overhead(const struct slot *slot, const ucontext_t *interrupted)
 	       waiting_reads_clock(&slot->waiting, registers.value[ARCH_SP]);
 }
 
-void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t weight_ns)
+void ticks_record(struct slot *slot, const ucontext_t *interrupted, uintptr_t callee, uint64_t weight_ns)
 {
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
 
@@ -104,10 +107,10 @@ void ticks_record(struct slot *slot, const ucontext_t *interrupted, uint64_t wei
 	waiting_tick(&slot->waiting, weight_ns);
 	if (header->control.switches & RAW_TICKS_OFF)
 		slot->record->paused_ns += weight_ns;
-	else if (!interrupted || is_overhead(slot, interrupted))
+	else if (!interrupted || (!callee && is_overhead(slot, interrupted)))
 		slot->record->overhead_ns += weight_ns;
 	else
-		charge(slot, interrupted, weight_ns);
+		charge(slot, interrupted, callee, weight_ns);
 	if (!interrupted)
 		return;
 	slot_publish_totals(slot, &tally);

@@ -47,6 +47,13 @@ static inline size_t glibc_footprint(const void *block)
 	return *(const size_t *)((uintptr_t)block - sizeof(size_t)) & ~(size_t)7;
 }
 
+/* The same for a block on its way to free(), whose header is often cold. glibc would read it first of all, so a tick
+ * that waits for it here is the allocator's. */
+static ALWAYS_INLINE size_t glibc_footprint_to_free(const void *block)
+{
+	return arch_listed_load((const size_t *)((uintptr_t)block - sizeof(size_t))) & ~(size_t)7;
+}
+
 static inline size_t real_footprint(void *block)
 {
 	if (LIKELY(allocator.is_glibc))

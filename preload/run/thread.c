@@ -6,6 +6,7 @@
 #include "record/ticks.h"
 #include "retainers/pause.h"
 #include "run/guest.h"
+#include "run/real.h"
 #include "run/settings.h"
 
 #include <sys/param.h>
@@ -34,12 +35,14 @@ static void record_tick(void *argument)
 
 	if (self.busy) {
 		if (*guest_state == GUEST_RECORDING && self.slot->record)
-			ticks_record(self.slot, NULL, tick->weight_ns);
+			ticks_record(self.slot, NULL, 0, tick->weight_ns);
 		return;
 	}
 	lock_in_tick = true;
 	if (guest_enter()) {
-		ticks_record(self.slot, tick->interrupted, tick->weight_ns);
+		bool frees = arch_follows_listed_load(arch_pc_of(tick->interrupted));
+
+		ticks_record(self.slot, tick->interrupted, frees ? (uintptr_t)allocator.free : 0, tick->weight_ns);
 		guest_leave();
 	}
 	lock_in_tick = false;

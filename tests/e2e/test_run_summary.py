@@ -94,3 +94,28 @@ def test_a_thousand_ranks_merge_in_the_memory_of_ten():
     assert Folded(report("--format=folded", "--metric=bytes", *files).stdout).own("hold") == 10 * 1000
     few, many = (max_rss(PROF_REPORT, "-o", "report.txt", *some, env={}) for some in (files[:10], files))
     assert many < few + 4e6
+
+
+COLD_FREES = """#include <stdlib.h>
+enum { COUNT = 4000000 };
+void *blocks[COUNT];
+__attribute__((noinline)) void free_at_random(void)
+{
+    for (long i = 0; i < COUNT; i++)
+        free(blocks[i * 1000003 % COUNT]);
+}
+int main(void)
+{
+    for (int i = 0; i < COUNT; i++)
+        blocks[i] = malloc(100);
+    free_at_random();
+}
+"""
+
+
+def test_waiting_for_the_header_of_a_freed_block_is_the_allocators_time():
+    """The hook reads it just before glibc would. All else that the hook does is a few instructions."""
+    Path("cold.c").write_text(COLD_FREES)
+    profile = record(build(Path("cold.c").absolute()))
+    in_free = profile.folded("time").inherited("free_at_random", re.compile("free$"))
+    assert in_free > profile.folded("time", "--all").own("OVERHEAD_of")
