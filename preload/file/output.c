@@ -176,10 +176,20 @@ static long claim(const char *wanted, unsigned attempt)
 	return found == 0 || found == -ENOENT ? -EEXIST : found;
 }
 
+/* Root could make a file beside /dev/null or /dev/stdout, but does not mean to. */
+static bool is_among_devices(const char *path)
+{
+	return strncmp(path, "/dev/", strlen("/dev/")) == 0 && !strchr(path + strlen("/dev/"), '/');
+}
+
 bool output_start_run(char path[PATH_MAX])
 {
 	long result = -EEXIST;
 
+	if (is_among_devices(path)) {
+		WARN("cannot write ", path, ": a profile must be a regular file; running without a profile");
+		return false;
+	}
 	for (unsigned attempt = 0; result == -EEXIST && attempt < MOST_NAMES; attempt++)
 		result = claim(path, attempt);
 	if (result < 0) {

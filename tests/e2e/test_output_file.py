@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Profile, build, preload_env, record, run, started
+from harness import Profile, build, only_warning, preload_env, record, run, started
 
 USUAL = Path("ends_abruptly.prof.raw")
 ROUND = 300000  # bytes
@@ -108,3 +108,9 @@ def test_symlink_in_place_of_the_childrens_directory_is_not_followed():
     Path("run.prof.raw.d").symlink_to("precious")
     run(build("three_generations.c"), env=preload_env(output="run.prof.raw"))
     assert {path.name: path.read_text() for path in Path("precious").iterdir()} == {"1.prof.raw": "keep me"}
+
+
+def test_a_device_gets_no_profile_beside_it():
+    profile = record(build("ends_abruptly.c"), output="/dev/null")
+    assert "must be a regular file" in only_warning(profile.process)
+    assert not list(Path("/dev").glob("null.*"))
