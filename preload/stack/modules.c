@@ -170,7 +170,7 @@ static struct module *new_module(const char *path)
 
 	if (table.spare_size < size)
 		table.spare_size = (table.spare = sys_map(SLAB)) ? SLAB : 0;
-	if (table.spare_size < size || table.count == RAW_MAX_MODULES)
+	if (!table.spare || table.count == RAW_MAX_MODULES)
 		return NULL;
 
 	struct module *module = (void *)table.spare;
