@@ -53,6 +53,7 @@ void censuses_add_idle(struct merge *merge)
 		}
 		if (i < taken.count)
 			vec_push(&recording->censuses, census);
+		merge->ends_idle = copy.usage.time_ns;
 		before = census;
 	}
 	vec_free(&taken);

@@ -99,6 +99,7 @@ struct merge {
 	uint32_t *row_samples;	      /* NONE for a row that a filter leaves out */
 	VEC(uint32_t) allocator_rows; /* those of ticks inside the allocator */
 	VEC(struct idle) idle;	      /* each begins at a census that is a copy */
+	bool ends_idle;		      /* so the last census was never taken, and its RSS is an earlier one's */
 	struct map entries;	      /* regions.c */
 	struct map details;	      /* raw_key.detail to sample.detail, plus one */
 

@@ -175,13 +175,15 @@ static uint64_t take(uint64_t *left, uint64_t part)
 }
 
 /* Of the censuses with nearly the most RSS, the one that the heap and the mappings explain best. */
-static const struct raw_census *fullest_census(const struct recording *recording)
+static const struct raw_census *fullest_census(const struct merge *merge)
 {
+	const struct recording *recording = &merge->recording;
 	const struct raw_census *best = NULL;
 	uint64_t most = largest_census_rss(recording);
 
 	vec_each(census, &recording->censuses)
-		if (census->number <= recording->header.census_count && census->rss >= most - most / 50 &&
+		if (!(merge->ends_idle && census == vec_last(&recording->censuses)) &&
+		    census->rss >= most - most / 50 &&
 		    (!best || census->heap + census->mapped >= best->heap + best->mapped))
 			best = census;
 	return best;
@@ -215,7 +217,7 @@ static void add_rss(struct merge *merge, const struct raw_census *census)
 static void add_censuses(struct merge *merge)
 {
 	struct run *run = &merge->profile->run;
-	const struct raw_census *largest = fullest_census(&merge->recording);
+	const struct raw_census *largest = fullest_census(merge);
 	uint64_t time_ns = 0, heap = 0, end_ns = merge->source->end_ns - merge->source->start_ns;
 
 	vec_each(census, &merge->recording.censuses) {
