@@ -57,14 +57,21 @@ const char *centres_public_name(const char *name)
 	return name;
 }
 
-static enum role role_of(const struct function *function)
+static enum role role_of(const char *base_name)
 {
-	const char *name = centres_public_name(function->base_name);
+	const char *name = centres_public_name(base_name);
 
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
 		if (!strcmp(name, roles[i].name))
 			return roles[i].role;
 	return ROLE_NONE;
+}
+
+bool centre_name_is_allocator(const char *name)
+{
+	enum role role = role_of(name);
+
+	return role == ROLE_ALLOCATOR || role == ROLE_NEW || role == ROLE_NEW_ARRAY;
 }
 
 static uint32_t add_module(struct loader *loader, const void *key, const struct module *module)
@@ -161,7 +168,7 @@ static uint32_t add_centre(struct loader *loader, uint64_t key, const struct cen
 {
 	struct centre_facts facts = {
 		.filters = filters_of_centre(loader, centre),
-		.role = centre->function ? role_of(centre->function) : ROLE_NONE,
+		.role = centre->function ? role_of(centre->function->base_name) : ROLE_NONE,
 		.frame = NONE,
 	};
 

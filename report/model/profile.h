@@ -152,6 +152,9 @@ uint64_t profile_typical_error(const struct profile *profile, enum metric metric
 /* Whether a pattern, as in struct query, names this centre itself. */
 bool centre_matches(const struct centre *centre, const char *pattern);
 
+/* malloc, operator new and their like, which only stacks of time pass through. */
+bool centre_name_is_allocator(const char *name);
+
 static inline const struct frame *stack_frame(const struct profile *profile, uint32_t stack)
 {
 	return &profile->frames.items[profile->stacks.items[stack].frame];

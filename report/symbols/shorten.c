@@ -22,6 +22,7 @@ static const struct {
 	{ STRING_ARGUMENTS("std::"), "string" },
 	{ STRING_ARGUMENTS("std::__1::"), "string" },
 	{ "{{closure}}", "{closure}" },
+	{ ", , ", ", " }, /* an empty pack */
 };
 
 static const char *const default_arguments[] = {

@@ -67,6 +67,12 @@ static bool check_function(const struct report *report, struct error *err)
 	const struct centre *similar = NULL;
 	bool found = false;
 
+	if (centre_name_is_allocator(report->function) &&
+	    (!report->metric_given || report->profile->query.metric != METRIC_TIME))
+		return error_set(err,
+				 "allocation is charged to the callers of %s, which --callers alone shows; add "
+				 "--metric=time for the time in it",
+				 report->function);
 	vec_each(centre, &report->profile->centres) {
 		if (centre_matches(centre, report->function) && (centre->file || report->view != VIEW_SOURCE))
 			return true;

@@ -107,6 +107,11 @@ def test_top_and_threshold():
     assert len(tables(profile.report("--metric=bytes", "--recursion=keep", "--top=10"), "COST CENTRE")[1]) <= 10
 
 
+@pytest.mark.parametrize("function", ["malloc", "operator new"])
+def test_asking_who_calls_the_allocator_gives_advice_and_not_zeros(function):
+    assert "--callers alone" in report(f"--callers={function}", compile_once().path, status=1).stderr
+
+
 def test_callers():
     profile = compile_once()
     tree = outline(tables(profile.report("--callers", "--metric=bytes"), "COST CENTRE")[0])

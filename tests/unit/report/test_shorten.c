@@ -19,6 +19,7 @@ static const struct {
 	  "std::vector<int>::push_back(int&&)" },
 	{ "f<std::pair<int, " STRING " > >(long)", { 1, false }, "f<std::pair>" },
 	{ "f<std::pair<int, " STRING " > >(long)", { 2, false }, "f<std::pair<int, std::string>>" },
+	{ "f<int, , void>(int)", { 1, false }, "f<int, void>" },
 	{ STRING "::size() const", { 0, false }, "std::string::size" },
 	{ "(anonymous namespace)::name[abi:cxx11](void (*)(int)) const &", { 0, false }, "name" },
 	{ "std::operator<< <std::char_traits<char> >(std::ostream&, char)", { 0, false }, "std::operator<<" },
