@@ -16,7 +16,6 @@ int main(void)
 	signal(SIGALRM, checkpoint);
 	for (int round = 0; round < 100; round++) {
 		child = -1;
-		work(0.002);
 		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { 0, 200 } }, NULL);
 		while (child < 0)
 			free(opaque(malloc(100)));
@@ -24,5 +23,6 @@ int main(void)
 			_exit(7);
 		expect_exit(child, 7);
 	}
+	work(0.2);
 	return ok();
 }
