@@ -13,7 +13,7 @@ enum {
 	FIRST_CAPACITY = 4,
 	SPACING_BITS = 5,
 	DIRECT = 1 << (REGION_BITS - SPACING_BITS),
-	READ_AHEAD = 16,
+	SWEEP_BATCH = 128,
 	LARGE = UINT16_MAX,
 };
 
@@ -249,36 +249,47 @@ bool blocks_remove(uintptr_t address, struct block *block)
 	return found;
 }
 
-/* Tells whether any block is still young. */
-static bool sweep_region(struct region *region, uint64_t number, uint16_t now, void (*visit)(struct block *, void *),
-			 void *context)
+/* The visitor reads each block, so all are fetched before the first is visited. Tells whether any is still young. */
+static bool sweep_batch(struct region *region, uint64_t number, uint32_t first, uint16_t now, blocks_visitor *visit,
+			void *context)
+{
+	struct entry *due[SWEEP_BATCH];
+	uint32_t count = 0, young = 0;
+
+	for (uint32_t index = first; index < MIN(first + SWEEP_BATCH, region->capacity); index++) {
+		struct entry *entry = due[count] = &region->entries[index];
+		uint32_t is_young = (uint32_t)(entry->row != 0) & (uint32_t)(entry->stage != BLOCK_OLD);
+
+		young += is_young;
+		count += is_young & ((uint32_t)(entry->stage < BLOCK_YOUNG) | block_has_aged(entry->birth, now));
+	}
+	for (uint32_t i = 0; i < count; i++)
+		__builtin_prefetch((const void *)unpack(region, number, *due[i]).address);
+	for (uint32_t i = 0; i < count; i++) {
+		struct block block = unpack(region, number, *due[i]);
+
+		visit(&block, context);
+		due[i]->row = block.row;
+		due[i]->stage = block.stage;
+		region->has_new |= block.stage == BLOCK_UNSURE;
+		young -= block.stage == BLOCK_OLD;
+	}
+	return young;
+}
+
+static bool sweep_region(struct region *region, uint64_t number, uint16_t now, blocks_visitor *visit, void *context)
 {
 	bool young = false;
 
 	if (!region->has_new && !block_has_aged(region->youngest, now))
 		return region->count;
 	region->has_new = false;
-	for (struct entry *entry = region->entries; region->count && entry < region->entries + region->capacity;
-	     entry++) {
-		if (!entry->row || entry->stage == BLOCK_OLD)
-			continue;
-		if (entry + READ_AHEAD < region->entries + region->capacity) /* the visitor reads each block */
-			__builtin_prefetch((const void *)(number << REGION_BITS | (uintptr_t)entry[READ_AHEAD].place
-											  << GRAIN_BITS));
-		if (entry->stage < BLOCK_YOUNG || block_has_aged(entry->birth, now)) {
-			struct block block = unpack(region, number, *entry);
-
-			visit(&block, context);
-			entry->row = block.row;
-			entry->stage = block.stage;
-			region->has_new |= block.stage == BLOCK_UNSURE;
-		}
-		young |= entry->stage != BLOCK_OLD;
-	}
+	for (uint32_t first = 0; region->count && first < region->capacity; first += SWEEP_BATCH)
+		young |= sweep_batch(region, number, first, now, visit, context);
 	return young;
 }
 
-void blocks_sweep(uint16_t now, void (*visit)(struct block *, void *), void *context)
+void blocks_sweep(uint16_t now, blocks_visitor *visit, void *context)
 {
 	for (uint64_t number = __atomic_exchange_n(&first_listed, 0, __ATOMIC_ACQ_REL), next; number; number = next) {
 		struct region *region = find_region(number, false);
@@ -297,7 +308,7 @@ void blocks_sweep(uint16_t now, void (*visit)(struct block *, void *), void *con
 	}
 }
 
-void blocks_each(void (*visit)(struct block *, void *), void *context)
+void blocks_each(blocks_visitor *visit, void *context)
 {
 	for (uint64_t leaf = 0; directory && leaf < LEAVES; leaf++) {
 		for (uint64_t i = 0; directory[leaf] && i < 1 << LEAF_BITS; i++) {

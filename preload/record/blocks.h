@@ -50,12 +50,14 @@ bool blocks_remove(uintptr_t address, struct block *block);
 void blocks_prefetch(uintptr_t address);
 bool blocks_may_hold(uintptr_t address); /* takes no lock */
 
+typedef void blocks_visitor(struct block *block, void *context);
+
 /* Visits the blocks that are new or unsure, or young and due to be old. No visited block can be freed meanwhile.
  * The visitor may change `row` and `stage`. One thread at a time. */
-void blocks_sweep(uint16_t now, void (*visit)(struct block *block, void *context), void *context);
+void blocks_sweep(uint16_t now, blocks_visitor *visit, void *context);
 
 /* Visits every block, a region at a time and the regions in rising order. Takes no lock: all threads must be still. */
-void blocks_each(void (*visit)(struct block *block, void *context), void *context);
+void blocks_each(blocks_visitor *visit, void *context);
 
 void blocks_forget(void); /* after fork */
 
