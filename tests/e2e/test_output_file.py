@@ -53,7 +53,7 @@ def test_runs_that_start_together_each_get_a_file(over_an_old_one):
 
 def test_new_run_replaces_a_finished_one_with_its_children():
     earlier = record(build("three_generations.c"), output=USUAL)
-    wait_until(lambda: "still running" not in earlier.prose())  # an orphan may close its output before its profile
+    wait_until(lambda: "(Final)" in earlier.prose())  # an orphan may close its output before its profile
     record(build("ends_abruptly.c"))
     assert Profile(USUAL).folded("bytes").inherited("hold") == ROUND
     assert not list(Path(f"{USUAL}.d").glob("*"))
