@@ -79,7 +79,7 @@ struct raw_usage {
 enum raw_flag {
 	RAW_EXACT = 1 << 0,
 	RAW_FORKED = 1 << 1,	 /* began at a fork, not at an exec */
-	RAW_OWN_MALLOC = 1 << 2, /* the executable defines malloc, so we see no allocation */
+	RAW_OWN_MALLOC = 1 << 2, /* another malloc precedes ours, so we see no allocation */
 	RAW_PERF_TICKS = 1 << 3, /* ticks come from perf events, which see user time alone */
 	RAW_TIMELINE = 1 << 4,
 	RAW_WAITS = 1 << 5,
