@@ -7,10 +7,6 @@
 #include <sys/param.h>
 
 enum {
-	SMALLEST_BATCH = 16 << 10,
-	LARGEST_BATCH = 1 << 20,
-	BATCHES_PER_PEAK = 256,
-	FEW_THREADS = 4,
 	SAMPLES_PER_REVIEW = 16,
 	GLIBC_SLACK = 32, /* its smallest chunk */
 	ALIGNMENT_SLACK = 8,
@@ -33,13 +29,6 @@ void heap_start(bool exact, bool fast_free)
 	vtables_start(fast_free);
 	blocks_start(fast_free);
 	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
-}
-
-static int64_t batch_size(void)
-{
-	int64_t shares = FEW_THREADS / MIN(MAX(header->threads_alive, 1), FEW_THREADS);
-
-	return MIN(MAX(header->heap.peak / BATCHES_PER_PEAK * shares, SMALLEST_BATCH), LARGEST_BATCH);
 }
 
 /* Types are read at a peak, or a heap built and dropped between censuses would have none. That takes a while, so the
@@ -65,10 +54,11 @@ static void declare_peak(struct slot *slot, int64_t live)
 			continue;
 		ADD(gauge->peak_epoch, 1);
 		gauge->peak_time_ns = arena_elapsed_ns();
-		header->peak_slack = (uint64_t)batch_size() * (header->threads_alive - 1 + heap_sampling);
+		header->peak_slack =
+			(uint64_t)MAX(batch_size(), BATCH_BYTES) * (header->threads_alive - 1 + heap_sampling);
 		break;
 	}
-	if (live > mode.swept_peak + mode.swept_peak / SWEEPS_PER_PEAK + SMALLEST_BATCH)
+	if (live > mode.swept_peak + mode.swept_peak / SWEEPS_PER_PEAK + BATCH_BYTES)
 		read_types_at_peak(slot, live);
 }
 
@@ -85,8 +75,9 @@ static NOINLINE void report(struct slot *slot)
 	if (heap->live > header->heap.peak)
 		declare_peak(slot, heap->live);
 	heap->headroom = header->heap.peak - heap->live;
+	batch_note_report(&heap->leeway);
 	if (header->threads_alive > 1)
-		heap->headroom += MIN(header->heap.peak / BATCHES_PER_PEAK, LARGEST_BATCH);
+		heap->headroom += batch_unseen_growth();
 }
 
 static int64_t unreported_growth(const struct heap_thread *heap)
@@ -98,7 +89,7 @@ static ALWAYS_INLINE void report_if_far_off(struct slot *slot)
 {
 	int64_t growth = unreported_growth(&slot->heap);
 
-	if (UNLIKELY(growth > SMALLEST_BATCH || growth < -SMALLEST_BATCH))
+	if (UNLIKELY(growth > slot->heap.leeway.bytes || growth < -slot->heap.leeway.bytes))
 		report(slot);
 }
 

@@ -5,6 +5,7 @@
 #define PROF_SLOT_H
 
 #include "os/timer.h"
+#include "record/batch.h"
 #include "record/budget.h"
 #include "record/level.h"
 #include "record/rows.h"
@@ -19,7 +20,8 @@ enum { SLOT_SHARED_RECORDS = 16, SLOT_NAME_SIZE = sizeof(((struct raw_thread *)0
 /* What the heap's slow path remembers between calls. */
 struct heap_thread {
 	struct level unreported;
-	int64_t batch;		       /* what the tally's countdowns started from */
+	int64_t batch; /* what the tally's countdowns started from */
+	struct leeway leeway;
 	int64_t headroom;	       /* growth that would make a new peak */
 	int64_t live, followed_blocks; /* of the whole heap, at the last report */
 	bool stopped;		       /* samples no more */

@@ -115,5 +115,6 @@ void ticks_record(struct slot *slot, const ucontext_t *interrupted, uintptr_t ca
 		return;
 	slot_publish_totals(slot, &tally);
 	slot_publish_cpu(slot);
+	batch_note_tick(&slot->heap.leeway);
 	census_poll(slot, now_ns);
 }

@@ -2,7 +2,7 @@
 import pytest
 
 import small_jobs
-from harness import LIBRARY, build, record
+from harness import LIBRARY, build, each_mode, record
 
 SHAPES = ["tiny", "tiny-among-large", "small-spike", "mixed-spike", "sawtooth", "among-temporaries", "large"]
 each_shape = pytest.mark.parametrize("shape", SHAPES)
@@ -33,6 +33,12 @@ def test_default_peak_is_within_a_tenth_or_64_kib(shape, threads):
         peak = profile.folded("peak")
         assert peak.total == near(int(profile.process.stdout)), seed
         assert peak.inherited("fill") == near(peak.total), seed
+
+
+@each_mode
+def test_many_threads_do_not_hide_a_small_heap(exact):
+    profile = record(build("known_peak.c"), "little-each", 64, exact=exact, seed=1)
+    assert profile.folded("peak").total == near(int(profile.process.stdout))
 
 
 @each_shape

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <stdint.h>
 
-enum { MOST_THREADS = 16 };
+enum { MOST_THREADS = 64 };
 
 static __thread uint64_t random_state;
 
