@@ -22,7 +22,8 @@ enum {
 	MOST_EXACT_BLOCKS = 32768, /* beyond these the filter lets too little by, and our memory would show */
 	FEWEST_SAMPLES = 1000,
 	FLOOR_NS = 600000, /* the floor is as many samples as this buys, if that is more */
-	HEAP_SAMPLES = 2048,
+	HEAP_SAMPLES = 1280,
+	NARROWEST_HEAP_GAP = 512,
 	NOTABLE_PEAK = 32 << 10,
 	SHORTEST_GAP = 16,
 };
@@ -70,7 +71,7 @@ uint32_t budget_review(const struct spending *spending, const struct heap_state 
 	if (heap->followed_blocks > 2 * HEAP_SAMPLES)
 		gap = MIN(MAX(gap, heap_gap), bytes / FEWEST_SAMPLES);
 	if (heap_deserves_samples(spending, heap, spent, granted))
-		gap = MIN(gap, MAX(heap_gap, SAMPLER_LONGEST_GAP / HEAP_SAMPLES));
+		gap = MIN(gap, MAX(heap_gap, NARROWEST_HEAP_GAP));
 	return (uint32_t)MAX(MIN(gap, SAMPLER_LONGEST_GAP), SHORTEST_GAP);
 }
 
