@@ -91,9 +91,13 @@ NOINLINE uint32_t rows_add(struct rows *rows, struct raw_key key)
 	return ref ?: charge_a_caller(rows, key);
 }
 
-NOINLINE uint32_t rows_find_twin(struct rows *rows, uint32_t ref)
+NOINLINE uint32_t rows_find_twin(struct rows *rows, uint32_t ref, struct twin *twin)
 {
-	return rows_find(rows, row_at(ref)->key);
+	uint32_t own = rows_find(rows, row_at(ref)->key);
+
+	if (own)
+		*twin = (struct twin){ ref, own };
+	return own;
 }
 
 NOINLINE void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census)

@@ -12,16 +12,21 @@
 enum { ROW_NEXT, ROW_OWNER };	 /* the use of raw_row.own */
 #define ROW_HAD_LIVE 0x80000000U /* in ROW_OWNER: the last history record is not zero */
 
+enum { ROWS_TWIN_BITS = 6 };
+
 /* Starts as zeros, with a unique owner. */
 struct rows {
 	uint32_t owner;
 	uint32_t count, hashed, mask;
 	uint32_t *buckets;
 	struct series records, history;
+	struct twin {
+		uint32_t foreign, own;
+	} twins[1 << ROWS_TWIN_BITS];
 };
 
 uint32_t rows_add(struct rows *rows, struct raw_key key);
-uint32_t rows_find_twin(struct rows *rows, uint32_t ref);
+uint32_t rows_find_twin(struct rows *rows, uint32_t ref, struct twin *twin);
 void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census);
 
 static inline struct raw_row *row_at(uint32_t ref)
@@ -82,13 +87,16 @@ static inline uint32_t rows_find_again(struct rows *rows, struct raw_key key, ui
 	return *hint;
 }
 
-/* Our own row with the key of this one, which may be another thread's. */
+/* Our own row with the key of this one, which may be another thread's. That thread keeps writing to it, so looking at
+ * it is a cache miss, and we remember the answer. */
 static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
 {
-	const struct raw_row *row = row_at(ref);
+	struct twin *twin = &rows->twins[ref * (uint32_t)(GOLDEN_RATIO >> 32) >> (32 - ROWS_TWIN_BITS)];
 
-	__builtin_prefetch(&row->live, 1);
-	return LIKELY(rows_owns(rows, row)) ? ref : rows_find_twin(rows, ref);
+	if (twin->foreign == ref)
+		return twin->own;
+	__builtin_prefetch(&row_at(ref)->live, 1);
+	return LIKELY(rows_owns(rows, row_at(ref))) ? ref : rows_find_twin(rows, ref, twin);
 }
 
 /* See Note [History and peak]. */
