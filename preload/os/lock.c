@@ -30,7 +30,7 @@ NOINLINE bool lock_wait(struct lock *lock)
 {
 	bool taken = wait_for(lock);
 
-	if (!taken && lock_attempt == LOCK_TENTATIVE)
+	if (!taken && lock_attempt == LOCK_TENTATIVE && LOAD(lock->held) != LOCK_ABANDONED)
 		lock_attempt = LOCK_REFUSED;
 	return taken;
 }

@@ -186,7 +186,7 @@ struct slot *slot_take(uint32_t base)
 		slot->heap.reviewed.bytes = slot->heap.last_block = 0;
 		slot->heap.stopped = false;
 		slot->heap.leeway = (struct leeway){ 0 };
-		slot->postponed_ns = slot->postponed_ticks = 0;
+		slot->postponed_ns = 0;
 		walker_set_base(&slot->walker, base);
 		slot = occupy(slot) ? slot : NULL;
 	}

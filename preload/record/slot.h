@@ -51,8 +51,7 @@ struct slot {
 	struct repeats repeats;
 	struct timer timer;
 	uint64_t postponed_ns; /* of ticks that met a busy lock */
-	uint32_t postponed_ticks;
-	uint32_t ancestors; /* creating threads whose stacks are above this one's */
+	uint32_t ancestors;    /* creating threads whose stacks are above this one's */
 	struct waiting waiting;
 	uint32_t unseen_regions; /* entered, but not recorded */
 	bool ending;

@@ -4,7 +4,7 @@
 
 #include <sys/param.h>
 
-enum { TIMELINE_TICKS = 1 << 20, MOST_POSTPONED = 16 };
+enum { TIMELINE_TICKS = 1 << 20, MOST_POSTPONED_NS = 250000000 };
 
 static struct state {
 	uint64_t kernel_tick_ns, last_busy_ns;
@@ -68,7 +68,7 @@ static uint32_t row_of(struct slot *slot, const ucontext_t *interrupted, uintptr
 /* A tick that meets a busy lock leaves its time to the next, which is a better guess than half a stack. */
 static void charge(struct slot *slot, const ucontext_t *interrupted, uintptr_t callee, uint64_t weight_ns)
 {
-	bool last_chance = slot->postponed_ticks == MOST_POSTPONED;
+	bool last_chance = slot->postponed_ns >= MOST_POSTPONED_NS;
 
 	lock_attempt = last_chance ? LOCK_FINAL : LOCK_TENTATIVE;
 
@@ -78,7 +78,6 @@ static void charge(struct slot *slot, const ucontext_t *interrupted, uintptr_t c
 	lock_attempt = LOCK_FINAL;
 	weight_ns += slot->postponed_ns;
 	slot->postponed_ns = refused ? weight_ns : 0;
-	slot->postponed_ticks = refused ? slot->postponed_ticks + 1 : 0;
 	if (refused || last_chance)
 		walker_forget(&slot->walker);
 	if (refused || !ref)
