@@ -6,7 +6,7 @@ struct row {
 	Dwarf_Addr address;
 	const char *file;
 	int line;
-	bool ends_sequence;
+	bool ends_sequence, ends_prologue;
 };
 
 static struct row row_at(Dwarf_Lines *lines, size_t index)
@@ -17,6 +17,7 @@ static struct row row_at(Dwarf_Lines *lines, size_t index)
 	dwarf_lineaddr(line, &row.address);
 	dwarf_lineno(line, &row.line);
 	dwarf_lineendsequence(line, &row.ends_sequence);
+	dwarf_lineprologueend(line, &row.ends_prologue);
 	return row;
 }
 
@@ -36,13 +37,13 @@ static size_t count_rows_before(Dwarf_Lines *lines, size_t count, Dwarf_Addr add
 }
 
 /* gcc may repeat a function's last row at its very end. libdw sorts that row in among those of the function that
- * starts there, and dwarf_getsrc_die() would take it for one of them. */
+ * starts there, and dwarf_getsrc_die() would take it for one of them. A row that ends a prologue is no leftover. */
 static size_t skip_leftover(Dwarf_Lines *lines, size_t count, size_t last)
 {
 	struct row row = row_at(lines, last);
 	size_t first = count_rows_before(lines, count, row.address);
 
-	if (first == 0 || last < first + 2 || !row_at(lines, first).ends_sequence)
+	if (row.ends_prologue || first == 0 || last < first + 2 || !row_at(lines, first).ends_sequence)
 		return last;
 
 	struct row previous = row_at(lines, first - 1);

@@ -98,8 +98,8 @@ void *volatile kept;
 void apple(int size) { kept = malloc(size); }
 void banana(int size) { kept = malloc(size); }
 int main() { std::thread(apple, 1000000).join(); std::async(std::launch::async, banana, 2000000).get(); }
-""", "rs": """fn apple() { std::hint::black_box(vec![1u8; 1000000]); }
-fn banana() { std::hint::black_box(vec![1u8; 2000000]); }
+""", "rs": """fn apple() { drop(vec![1u8; 1000000]); }
+fn banana() { drop(vec![1u8; 2000000]); }
 fn main() { std::thread::spawn(apple).join().unwrap(); std::thread::spawn(banana).join().unwrap(); }
 """}
 
