@@ -40,16 +40,47 @@ void proc_usage(struct raw_usage *usage)
 	usage->max_rss = (uint64_t)used.ru_maxrss * 1024;
 }
 
+/* The text is cut to fit, and ends in a zero. */
+static bool read_file(const char *path, char *text, size_t size)
+{
+	long fd = sys(openat, AT_FDCWD, path, O_RDONLY | O_CLOEXEC),
+	     length = fd < 0 ? 0 : sys(read, fd, text, size - 1);
+
+	if (fd >= 0)
+		sys(close, fd);
+	text[length < 0 ? 0 : length] = '\0';
+	return length > 0;
+}
+
+static bool mask_has(const char *status, const char *label, int number)
+{
+	const char *line = strstr(status, label);
+	uint64_t mask = 0;
+
+	if (line)
+		text_read_number(line + strlen(label), 16, &mask);
+	return mask >> (number - 1) & 1;
+}
+
+bool proc_thread_holds_signal(uint32_t tid, int number)
+{
+	char buffer[64], status[2048] = "";
+	struct text path = text_in(buffer, sizeof(buffer));
+
+	text_add(&path, "/proc/self/task/");
+	text_add_number(&path, tid, 10);
+	text_add(&path, "/status");
+	return read_file(path.start, status, sizeof(status)) &&
+	       (mask_has(status, "SigPnd:\t", number) || mask_has(status, "SigBlk:\t", number));
+}
+
 bool proc_resident(uint64_t *all, uint64_t *files)
 {
 	char line[128] = "";
 	uint64_t pages[3]; /* size, resident, shared */
-	long fd = sys(openat, AT_FDCWD, "/proc/thread-self/statm", O_RDONLY | O_CLOEXEC);
 
-	if (fd < 0)
+	if (!read_file("/proc/thread-self/statm", line, sizeof(line) - 3))
 		return false;
-	sys(read, fd, line, sizeof(line) - 4);
-	sys(close, fd);
 
 	const char *field = line;
 

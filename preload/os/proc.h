@@ -14,7 +14,8 @@ char **proc_environment(void);
 void proc_usage(struct raw_usage *usage); /* all but the time */
 bool proc_resident(uint64_t *all, uint64_t *files);
 bool proc_thread_is_gone(uint32_t tid);
-bool proc_thread_has_ended(uint32_t tid); /* or is a main thread that waits for the others to end */
+bool proc_thread_has_ended(uint32_t tid);		 /* or is a main thread that waits for the others to end */
+bool proc_thread_holds_signal(uint32_t tid, int number); /* pending, or blocked as in its handler */
 
 struct proc_mapping {
 	uintptr_t start, end;

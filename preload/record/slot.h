@@ -55,13 +55,13 @@ struct slot {
 	struct waiting waiting;
 	uint32_t unseen_regions; /* entered, but not recorded */
 	bool ending;
+	const struct tally *tally;
+	uint32_t tid;
 
 	/* slot.c's own */
 	struct slot *next, *next_ending;
 	uint64_t earlier_bytes, earlier_allocations; /* all that this slot has counted, less what `record` shows */
-	const struct tally *tally;
 	pthread_t handle;
-	uint32_t tid;
 	uint32_t shared_records[SLOT_SHARED_RECORDS];
 	bool shares_record, renamed;
 	char name[SLOT_NAME_SIZE];
