@@ -25,7 +25,6 @@ static struct mode {
 void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
-	heap_sampling = false;
 	vtables_start(fast_free);
 	blocks_start(fast_free);
 	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
