@@ -5,10 +5,10 @@
 #include "file/output.h"
 
 #include "file/arena.h"
+#include "os/listing.h"
 #include "os/text.h"
 #include "os/warn.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -81,17 +81,15 @@ static bool remove_profile(long folder, const char *name)
 
 static bool any_profile(long folder, bool (*test)(long folder, const char *name))
 {
-	static char entries[4096] __attribute__((aligned(8)));
+	static struct listing listing;
 
 	sys(lseek, folder, 0, SEEK_SET);
-	for (long size; (size = sys(getdents64, folder, entries, sizeof(entries))) > 0;) {
-		for (const struct dirent64 *entry = (void *)entries; (const char *)entry < entries + size;
-		     entry = (const void *)((const char *)entry + entry->d_reclen)) {
-			const char *suffix = strstr(entry->d_name, RAW_SUFFIX);
+	listing_begin(&listing, folder);
+	for (const char *name; (name = listing_next(&listing));) {
+		const char *suffix = strstr(name, RAW_SUFFIX);
 
-			if (suffix && !suffix[strlen(RAW_SUFFIX)] && test(folder, entry->d_name))
-				return true;
-		}
+		if (suffix && !suffix[strlen(RAW_SUFFIX)] && test(folder, name))
+			return true;
 	}
 	return false;
 }

@@ -1,9 +1,8 @@
 #include "os/proc.h"
 
-#include "os/sys.h"
+#include "os/listing.h"
 #include "os/text.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
@@ -106,24 +105,18 @@ bool proc_thread_has_ended(uint32_t tid)
 	       sys(readlinkat, AT_FDCWD, "/proc/thread-self/cwd", &target, 1) > 0;
 }
 
-static char listing[ARCH_PAGE] __attribute__((aligned(8)));
-
 void proc_each_thread(void (*visit)(uint32_t))
 {
-	long fd = sys(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC), length;
+	static struct listing listing;
+	long fd = sys(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+	uint64_t tid;
 
 	if (fd < 0)
 		return;
-	while ((length = sys(getdents64, fd, listing, sizeof(listing))) > 0) {
-		for (const char *next = listing; next < listing + length;) {
-			const struct dirent64 *entry = (const void *)next;
-			uint64_t tid;
-
-			if (text_read_number(entry->d_name, 10, &tid) != entry->d_name)
-				visit((uint32_t)tid);
-			next += entry->d_reclen;
-		}
-	}
+	listing_begin(&listing, fd);
+	for (const char *name; (name = listing_next(&listing));)
+		if (text_read_number(name, 10, &tid) != name)
+			visit((uint32_t)tid);
 	sys(close, fd);
 }
 
@@ -146,14 +139,15 @@ static struct proc_mapping parse_mapping(const char *line)
 
 void proc_each_mapping(void (*visit)(const struct proc_mapping *))
 {
+	static char piece[ARCH_PAGE];
 	long fd = sys(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC), length;
 	char start_of_line[128];
 	struct text line = text_in(start_of_line, sizeof(start_of_line));
 
 	if (fd < 0)
 		return;
-	while ((length = sys(read, fd, listing, sizeof(listing))) > 0) {
-		for (const char *next = listing; next < listing + length; next++) {
+	while ((length = sys(read, fd, piece, sizeof(piece))) > 0) {
+		for (const char *next = piece; next < piece + length; next++) {
 			text_add_part(&line, next, 1);
 			if (*next != '\n')
 				continue;
