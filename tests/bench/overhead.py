@@ -1,7 +1,8 @@
 """What recording costs the program. Each part prints its figures and yields (what, measured, target)."""
-import re
+import math
 from statistics import geometric_mean
 
+from .callgrind import count_by_function
 from .measure import Job, cpu_ratio, execute, least, max_rss, scratch
 from .profilers import PEERS, PROFILE, exact, libprof
 from .table import Table, mebibytes, times
@@ -11,25 +12,30 @@ from .workloads import THREADS, long_run, shapes
 def cpu(plan):
     """CPU time of real programs, over that of their plain runs"""
     profilers = plan.modes | (PEERS if plan.peers else {})
-    table = Table("CPU time over the plain run's", "Program", *profilers)
-    ratios = {name: [] for name in profilers}
+    table = Table("CPU time over the plain run's", "Program", *profilers, first_width=24)
+    ratios = {}
     for program, job in plan.jobs():
-        for name, profiled in profilers.items():
-            ratios[name].append(cpu_ratio(job, profiled(job), plan.rounds))
-        table.row(program, *(times(column[-1]) for column in ratios.values()))
-    table.row("geometric mean", *(times(geometric_mean(column)) for column in ratios.values()))
-    if "default" in ratios:
-        yield "Default mode, geometric mean", times(geometric_mean(ratios["default"])), "1.03x"
-        yield "Default mode, at worst", times(max(ratios["default"])), "1.06x"
-    if "exact" in ratios and plan.peers:
-        yield from shares_of_heaptrack(plan.programs, ratios["exact"], ratios["heaptrack"])
+        ratios[program] = {name: cpu_ratio(job, profiled(job), plan.rounds) for name, profiled in profilers.items()}
+        table.row(program, *map(times, ratios[program].values()))
+    for group, programs in plan.groups().items():
+        means = {name: geometric_mean(ratios[program][name] for program in programs) for name in profilers}
+        table.row(f"geometric mean, {group}", *map(times, means.values()))
+        yield from against_targets(group, means, {program: ratios[program] for program in programs})
 
 
-def shares_of_heaptrack(programs, ours, theirs):
-    share = (geometric_mean(ours) - 1) / (geometric_mean(theirs) - 1)
-    yield "--exact: share of what heaptrack adds, by geometric means", f"{share:.1%}", "10%"
-    worst, program = max(((a - 1) / (b - 1), name) for name, a, b in zip(programs, ours, theirs) if b > 1)
-    yield "--exact: share of what heaptrack adds, at worst", f"{worst:.1%} ({program})", "20%"
+def against_targets(group, means, ratios):
+    def mean_and_worst(figure, show):
+        worst, program = max((figure(row), program) for program, row in ratios.items())
+        return f"{show(figure(means))}; {show(worst)} ({program})"
+
+    def share(row):
+        return (row["exact"] - 1) / (row["heaptrack"] - 1) if row["heaptrack"] > 1 else math.inf
+
+    if "default" in means:
+        yield f"Default mode, {group}: mean; worst", mean_and_worst(lambda row: row["default"], times), "1.03x; 1.06x"
+    if "exact" in means and "heaptrack" in means:
+        what = f"--exact, share of what heaptrack adds, {group}: mean; worst"
+        yield what, mean_and_worst(share, "{:.1%}".format), "10%; 20%"
 
 
 def long(plan):
@@ -38,25 +44,22 @@ def long(plan):
     yield "Default mode, a run over ten seconds", times(cpu_ratio(job, libprof(job), min(plan.rounds, 3))), "1.02x"
 
 
-def counted_instructions(job):
-    """With no timers. Ticks pay for samples, and in a run that callgrind slows they would pay for far more."""
-    with scratch() as directory:
-        execute(job.inside("prlimit", "--sigpending=0", "valgrind", "--tool=callgrind", "--trace-children=yes",
-                           "--callgrind-out-file=counts"), directory)
-        return int(re.search(r"^summary: (\d+)", (directory / "counts").read_text(), re.M)[1])
-
-
 def instructions(plan):
     """instructions added to a malloc and its free"""
     def per_pair(profiled, pairs=2000000):
-        """The second half of a run: start-up cancels out, and the few samples are included."""
-        half, whole = (counted_instructions(profiled(shapes("pairs", count))) for count in (pairs, 2 * pairs))
-        return (whole - half) / pairs
+        """Of the second half of a run, so that start-up cancels out: in all, and in the functions that one pair in
+        a hundred or more calls. That leaves out the work for samples, which are far rarer."""
+        half, whole = (count_by_function(profiled(shapes("pairs", count))) for count in (pairs, 2 * pairs))
+        added = {name: count - half.instructions[name] for name, count in whole.instructions.items()}
+        usual = [name for name in added if whole.calls[name] - half.calls[name] >= pairs / 100]
+        return sum(added.values()) / pairs, sum(added[name] for name in usual) / pairs
 
     plain = per_pair(lambda job: job)
     for mode, profiled in plan.modes.items():
-        target = "30" if mode == "default" else ""
-        yield f"Instructions added to malloc and free, {mode}", f"{per_pair(profiled) - plain:.1f}", target
+        in_all, unsampled = (ours - theirs for ours, theirs in zip(per_pair(profiled), plain))
+        if mode == "default":
+            yield "Instructions added to an unsampled malloc and free", f"{unsampled:.1f}", "30"
+        yield f"Instructions added to malloc and free, all in, {mode}", f"{in_all:.1f}", ""
 
 
 def threads(plan):

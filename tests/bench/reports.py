@@ -9,7 +9,7 @@ from harness import PROF_REPORT, PROFRUN, run, wait_until
 from .measure import Job, execute, least, max_rss, scratch
 from .profilers import PROFILE, exact, heaptrack, libprof
 from .table import Table, mebibytes, milliseconds, times
-from .workloads import PROGRAMS, SOURCES, shapes
+from .workloads import PROGRAMS, shapes
 
 FORMATS = "text folded hp stats ghc json pprof speedscope firefox callgrind massif html".split()
 BREAKDOWNS = "stack site module type size kind thread age".split()
@@ -138,7 +138,7 @@ def first_screen(profile):
 def symbols(plan):
     """the text report of programs with very large symbol tables"""
     for name, job in [("node", Job(["node", "-e", "for (let i = 0; i < 3e6; i++) JSON.stringify({ i })"])),
-                      ("clang", Job(["clang++", "-O2", "-c", SOURCES / "compile.cc"]))]:
+                      ("clang", PROGRAMS["clang"]())]:
         with recorded(libprof(job)) as profile:
             yield f"Text report of {name}", milliseconds(least(reporting(profile), plan.rounds).elapsed), ""
 

@@ -58,6 +58,25 @@ def git_history(path):
     run("git", "-C", path, "fast-import", input="".join(stream))
 
 
+@generated("orders.xml")
+def xml_orders(path):
+    choice = random.Random(1)
+
+    def item():
+        return f"<item><name>part {choice.randrange(900)}</name><price>{choice.randrange(9999) / 100}</price></item>"
+
+    orders = (f'<order id="{i}" customer="c{choice.randrange(2000)}">{item()}{item()}{item()}</order>\n'
+              for i in range(50000))
+    path.write_text(f"<orders>{''.join(orders)}</orders>")
+
+
+@generated("modules.dot")
+def dependency_graph(path):
+    choice = random.Random(1)
+    edges = (f"module{choice.randrange(max(0, i - 60), i)} -> module{i}\n" for i in range(1, 1300) for _ in range(2))
+    path.write_text(f"digraph {{ {''.join(edges)} }}")
+
+
 def converse(address, requests):
     """Sends without waiting for the replies, so that the server is never idle, until it hangs up."""
     with socket.socket(socket.AF_UNIX) as connection:
@@ -92,30 +111,66 @@ def redis():
                load=clients(conversations, b"SHUTDOWN NOSAVE\r\n"))
 
 
-def compiler():
+def mariadb():
+    """With MyISAM, which needs no system tables, and an empty data directory."""
+    scripts = [f"CREATE DATABASE d{client}; USE d{client};\n"
+               "CREATE TABLE t (id INT PRIMARY KEY, owner INT, note TEXT, KEY (owner));\n"
+               + "".join(f"INSERT INTO t VALUES ({i}, {i % 200}, 'note {i * 7919 % 1000}');\n"
+                         f"SELECT id, note FROM t WHERE owner = {i * 7 % 200} ORDER BY note LIMIT 5;\n"
+                         f"UPDATE t SET note = CONCAT(note, '.') WHERE id = {i // 2};\n" for i in range(2500))
+               for client in range(4)]
+
+    def load(directory):
+        client = ["mariadb", "--no-defaults", f"--socket={directory}/socket"]
+        wait_until(lambda: run(*client, status=None).returncode == 0)
+        with ThreadPoolExecutor(len(scripts)) as pool:
+            list(pool.map(lambda script: run(*client, input=script), scripts))
+        run(*client, input="SHUTDOWN")
+
+    return Job(["/usr/sbin/mariadbd", "--no-defaults", "--user=root", "--datadir=./", "--socket=socket",
+                "--skip-networking", "--skip-grant-tables", "--skip-innodb", "--default-storage-engine=MyISAM"],
+               load=load)
+
+
+def cc1plus():
     """The compiler proper, as heaptrack does not follow the driver's children."""
     cc1plus = run("g++", "-print-prog-name=cc1plus").stdout.strip()
     return Job([cc1plus, "-quiet", "-fpreprocessed", "-O2", preprocessed_source(), "-o", "compile.s"])
+
+
+def clang():
+    """The driver compiles in its own process."""
+    return Job(["clang++", "-O2", "-c", SOURCES / "compile.cc", "-o", "compile.o"])
 
 
 def shapes(*arguments):
     return Job([build("shapes.cc"), *arguments])
 
 
-PROGRAMS = {
+TUNED = {
     "jq": lambda: Job(["jq", "-c", "-f", SOURCES / "group.jq", json_rows()]),
     "lua": lambda: Job(["lua5.4", SOURCES / "trees.lua"]),
     "sqlite": lambda: Job(["sqlite3", ":memory:", f".read '{SOURCES}/index.sql'"]),
     "python": lambda: Job(["/usr/bin/python3", SOURCES / "parse.py"], {"PYTHONMALLOC": "malloc"}),
     "lists-1": lambda: Job([build(SOURCES / "lists.cc"), 1]),
     "lists-2": lambda: Job([build(SOURCES / "lists.cc"), 2]),
-    "cc1plus": compiler,
+    "cc1plus": cc1plus,
     "git": lambda: Job(["git", "-C", git_history(), "log", "-p", "--stat", "main"]),
     "perl": lambda: Job(["perl", SOURCES / "words.pl"]),
     "memcached": memcached,
     "redis": redis,
 }
-THREADS = {"lists-1": 2, "lists-2": 3, "memcached": 10, "redis": 5}  # the others have one
+# These show whether the figures hold elsewhere, so do not tune the library to them.
+HELD_OUT = {
+    "clang": clang,
+    "mariadb": mariadb,
+    "ruby": lambda: Job(["ruby", SOURCES / "logs.rb"]),
+    "xsltproc": lambda: Job(["xsltproc", "--nonet", SOURCES / "orders.xsl", xml_orders()]),
+    "dot": lambda: Job(["dot", "-Tsvg", dependency_graph()]),
+}
+GROUPS = {"tuned": TUNED, "held-out": HELD_OUT}
+PROGRAMS = TUNED | HELD_OUT
+THREADS = {"lists-1": 2, "lists-2": 3, "memcached": 10, "redis": 5, "mariadb": 10, "dot": 4}  # the others have one
 
 
 def long_run():
