@@ -29,7 +29,7 @@ enum {
 };
 
 struct raw_header *header;
-char *arena_segments[ARENA_SEGMENTS];
+BULKY char *arena_segments[ARENA_SEGMENTS];
 
 static struct file {
 	struct lock lock;

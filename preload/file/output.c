@@ -5,19 +5,38 @@
 #include "file/output.h"
 
 #include "file/arena.h"
+#include "os/lasting.h"
 #include "os/listing.h"
 #include "os/text.h"
 #include "os/warn.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/file.h>
+#include <sys/param.h>
 #include <sys/stat.h>
 
-enum { COUNTED_NAMES = 10, MOST_NAMES = 100, LOOK = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
+enum {
+	COUNTED_NAMES = 10,
+	MOST_NAMES = 100,
+	LONGEST_ADDITION = 64, /* to the run's path: ".d/", a pid, a clock reading and the suffix */
+	LOOK = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+};
 
-static char own_path[PATH_MAX];
+/* A forked child uses its parent's again: it is of the same run. */
+static char *own_path;
+static size_t own_path_size;
+
+static bool make_room_for_path(const char *run_path)
+{
+	if (!own_path) {
+		own_path_size = MIN(strlen(run_path) + LONGEST_ADDITION, PATH_MAX);
+		own_path = lasting_take(own_path_size);
+	}
+	return own_path;
+}
 
 static bool is_ours(long fd, mode_t type)
 {
@@ -52,11 +71,10 @@ static long create(long folder, const char *name)
 /* On success the caller holds the file's lock. An empty file is what mktemp leaves for us. */
 static bool is_finished_profile(long fd, uint32_t *exec_pid)
 {
-	static struct raw_header old;
+	struct raw_header old = { 0 };
 
 	if (!is_ours(fd, S_IFREG) || sys(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK || !is_ours(fd, S_IFREG))
 		return false;
-	memset(&old, 0, sizeof(old));
 	if (sys(pread64, fd, &old, sizeof(old), 0) == 0)
 		return true;
 	*exec_pid = old.end_kind == RAW_END_EXEC ? old.pid : 0;
@@ -81,7 +99,7 @@ static bool remove_profile(long folder, const char *name)
 
 static bool any_profile(long folder, bool (*test)(long folder, const char *name))
 {
-	static struct listing listing;
+	static BULKY struct listing listing;
 
 	sys(lseek, folder, 0, SEEK_SET);
 	listing_begin(&listing, folder);
@@ -94,9 +112,9 @@ static bool any_profile(long folder, bool (*test)(long folder, const char *name)
 	return false;
 }
 
-static struct text children_path(char *buffer, const char *run_path)
+static struct text children_path(char *buffer, size_t size, const char *run_path)
 {
-	struct text path = text_in(buffer, PATH_MAX);
+	struct text path = text_in(buffer, size);
 
 	text_add(&path, run_path);
 	text_add(&path, RAW_CHILDREN_SUFFIX);
@@ -106,8 +124,8 @@ static struct text children_path(char *buffer, const char *run_path)
 /* False if the folder is in use, or is not ours. */
 static bool clear_children(const char *run_path)
 {
-	static char path[PATH_MAX];
-	long folder = sys(openat, AT_FDCWD, children_path(path, run_path).start, LOOK | O_DIRECTORY);
+	char path[PATH_MAX];
+	long folder = sys(openat, AT_FDCWD, children_path(path, sizeof(path), run_path).start, LOOK | O_DIRECTORY);
 
 	if (folder < 0)
 		return folder != -ENOTDIR && folder != -ELOOP;
@@ -151,7 +169,7 @@ static void add_unique_part(struct text *name, unsigned attempt)
 
 static long claim(const char *wanted, unsigned attempt)
 {
-	struct text name = text_in(own_path, sizeof(own_path) - strlen(RAW_CHILDREN_SUFFIX));
+	struct text name = text_in(own_path, own_path_size - strlen(RAW_CHILDREN_SUFFIX));
 	size_t stem = strlen(wanted), suffix = strlen(RAW_SUFFIX);
 
 	if (stem > suffix && strcmp(wanted + stem - suffix, RAW_SUFFIX) == 0)
@@ -180,24 +198,23 @@ static bool is_among_devices(const char *path)
 	return strncmp(path, "/dev/", strlen("/dev/")) == 0 && !strchr(path + strlen("/dev/"), '/');
 }
 
-bool output_start_run(char path[PATH_MAX])
+const char *output_start_run(const char *path)
 {
-	long result = -EEXIST;
+	long result = make_room_for_path(path) ? -EEXIST : -ENOMEM;
 
 	if (is_among_devices(path)) {
 		WARN("cannot write ", path, ": a profile must be a regular file; running without a profile");
-		return false;
+		return NULL;
 	}
 	for (unsigned attempt = 0; result == -EEXIST && attempt < MOST_NAMES; attempt++)
 		result = claim(path, attempt);
 	if (result < 0) {
 		WARN("cannot write ", path, ": ", warn_reason(result), "; running without a profile");
-		return false;
+		return NULL;
 	}
 	if (strcmp(path, own_path) != 0)
 		WARN(path, " is in use or is not our profile; writing ", own_path);
-	memcpy(path, own_path, strlen(own_path) + 1);
-	return true;
+	return lasting_copy(own_path, strlen(own_path));
 }
 
 static long open_children(const char *path)
@@ -214,7 +231,10 @@ static long open_children(const char *path)
 
 bool output_join_run(const char *run_path)
 {
-	struct text path = children_path(own_path, run_path);
+	if (!make_room_for_path(run_path))
+		return false;
+
+	struct text path = children_path(own_path, own_path_size, run_path);
 	long folder = open_children(own_path), result = folder < 0 ? folder : -EEXIST;
 
 	text_add(&path, "/");

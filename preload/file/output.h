@@ -3,11 +3,11 @@
 #ifndef PROF_OUTPUT_H
 #define PROF_OUTPUT_H
 
-#include <limits.h>
 #include <stdbool.h>
 
-/* For a new run. Replaces a finished run at `path`; leaves anything else there alone and changes `path`. */
-bool output_start_run(char path[PATH_MAX]);
+/* For a new run. Replaces a finished run at `path`; leaves anything else there alone and takes another name.
+ * Gives the path that it took, or NULL. */
+const char *output_start_run(const char *path);
 
 /* For a later process of the run whose first profile is `run_path`. */
 bool output_join_run(const char *run_path);

@@ -66,10 +66,9 @@ void arch_registers_of(const ucontext_t *context, struct registers *registers)
 
 uintptr_t arch_coroutine_exit(void)
 {
-	static uintptr_t stack[16];
-	static ucontext_t context;
+	uintptr_t stack[16];
+	ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof(stack) } };
 
-	context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof(stack) };
 	makecontext(&context, arch_restore_rt, 0);
 	return *(const uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }

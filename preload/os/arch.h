@@ -14,6 +14,7 @@
 #include <stdint.h>
 #include <ucontext.h>
 
+#define ARCH_LARGE_BSS ".lbss" /* a section of zeros that the linker puts after .bss */
 #define ARCH_LIBUNWIND "libunwind-x86_64.so.8"
 
 enum {

@@ -107,7 +107,7 @@ bool proc_thread_has_ended(uint32_t tid)
 
 void proc_each_thread(void (*visit)(uint32_t))
 {
-	static struct listing listing;
+	static BULKY struct listing listing;
 	long fd = sys(openat, AT_FDCWD, "/proc/self/task", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	uint64_t tid;
 
@@ -139,7 +139,7 @@ static struct proc_mapping parse_mapping(const char *line)
 
 void proc_each_mapping(void (*visit)(const struct proc_mapping *))
 {
-	static char piece[ARCH_PAGE];
+	static BULKY char piece[ARCH_PAGE];
 	long fd = sys(openat, AT_FDCWD, "/proc/thread-self/maps", O_RDONLY | O_CLOEXEC), length;
 	char start_of_line[128];
 	struct text line = text_in(start_of_line, sizeof(start_of_line));

@@ -12,10 +12,8 @@ enum { MOST_LISTED = 4096, ALWAYS_ALLOWED = 2 << 20 };
 uint64_t sys_own_memory;
 __typeof__(clock_gettime) *sys_read_clock = sys_read_clock_by_call;
 
-static struct {
-	uint32_t count;
-	struct iovec list[MOST_LISTED];
-} unforked;
+static BULKY struct iovec unforked[MOST_LISTED];
+static uint32_t unforked_count;
 
 int sys_read_clock_by_call(clockid_t clock, struct timespec *now)
 {
@@ -43,32 +41,32 @@ bool sys_may_take(size_t size)
 void *sys_map_unforked(size_t size)
 {
 	void *memory = sys_may_take(size) ? sys_map(size) : NULL;
-	uint32_t number = memory ? ADD(unforked.count, 1) : 0;
+	uint32_t number = memory ? ADD(unforked_count, 1) : 0;
 
 	if (memory)
 		sys(madvise, memory, size, MADV_DONTFORK);
 	if (memory && number <= MOST_LISTED)
-		unforked.list[number - 1] = (struct iovec){ memory, size };
+		unforked[number - 1] = (struct iovec){ memory, size };
 	return memory;
 }
 
 void sys_unmap_unforked(void *memory, size_t size)
 {
-	for (uint32_t i = 0; i < MIN(unforked.count, MOST_LISTED); i++)
-		if (unforked.list[i].iov_base == memory)
-			unforked.list[i].iov_len = 0;
+	for (uint32_t i = 0; i < MIN(unforked_count, MOST_LISTED); i++)
+		if (unforked[i].iov_base == memory)
+			unforked[i].iov_len = 0;
 	sys(munmap, memory, size);
 }
 
 void sys_pass_to_children(bool pass)
 {
-	for (uint32_t i = 0; i < MIN(unforked.count, MOST_LISTED); i++)
-		sys(madvise, unforked.list[i].iov_base, unforked.list[i].iov_len, pass ? MADV_DOFORK : MADV_DONTFORK);
+	for (uint32_t i = 0; i < MIN(unforked_count, MOST_LISTED); i++)
+		sys(madvise, unforked[i].iov_base, unforked[i].iov_len, pass ? MADV_DOFORK : MADV_DONTFORK);
 }
 
 void sys_forget_unforked(void)
 {
-	unforked.count = 0;
+	unforked_count = 0;
 	sys_own_memory = 0;
 }
 

@@ -16,6 +16,10 @@
 #define HIDDEN __attribute__((visibility("hidden"))) /* on a shared variable, saves a load from the GOT */
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
 
+/* For a variable of a page or more that starts as zeros. Keeps it from between the small ones, which then share a page
+ * or two: page faults are most of what we cost a short process. */
+#define BULKY __attribute__((section(ARCH_LARGE_BSS)))
+
 #define LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
 #define PUBLISH(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
 #define ADD(word, amount) __atomic_add_fetch(&(word), amount, __ATOMIC_RELAXED)

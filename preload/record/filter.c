@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-uint8_t filter_cells[1 << FILTER_BITS] __attribute__((aligned(ARCH_PAGE)));
+BULKY uint8_t filter_cells[1 << FILTER_BITS] __attribute__((aligned(ARCH_PAGE)));
 
 void filter_count(const void *address, int change)
 {

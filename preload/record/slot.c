@@ -34,7 +34,7 @@ static void clear(struct slot *slot)
 static struct slot *new_slot(void)
 {
 	enum { SIZE = (ARCH_PAGE + WALK_WORK_STACK + sizeof(struct slot) + sizeof(struct walk_lists)) / ARCH_PAGE + 1 };
-	static char spare[SIZE][ARCH_PAGE] __attribute__((aligned(ARCH_PAGE)));
+	static BULKY char spare[SIZE][ARCH_PAGE] __attribute__((aligned(ARCH_PAGE)));
 	char *memory = sys_map(sizeof(spare));
 
 	if (!memory && !slots.spare_taken) {

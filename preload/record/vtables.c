@@ -10,7 +10,7 @@
 
 enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10, GLIBC_SPAN = 1 << 20, LONE_PROBES = 2 };
 
-static struct cache {
+static BULKY struct cache {
 	uint32_t generation;
 	uintptr_t span;		/* the start of the last that was asked about */
 	uintptr_t readable_end; /* it can be read up to here */

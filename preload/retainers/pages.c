@@ -9,7 +9,7 @@
 
 enum { FEW_PAGES = 8, BATCH = 4096 };
 
-static struct {
+static BULKY struct {
 	long pagemap;
 	uint64_t last_readable;
 	uint64_t entries[BATCH];

@@ -11,7 +11,7 @@ struct gnu_hash {
 };
 
 struct tables {
-	Elf64_Sym *symbols;
+	const Elf64_Sym *symbols;
 	const char *names;
 	const Elf64_Versym *versions;
 	const struct gnu_hash *gnu_hash;
@@ -247,6 +247,18 @@ struct exports next_own_exports(void)
 		return (struct exports){ 0 };
 	while (!(link_of(tables.gnu_hash, last) & 1))
 		last++;
-	return (struct exports){ tables.symbols + tables.gnu_hash->first_symbol, tables.symbols + last + 1,
-				 tables.names };
+
+	const struct gnu_hash *table = tables.gnu_hash;
+
+	return (struct exports){ last + 1 - table->first_symbol, tables.symbols + table->first_symbol, tables.names,
+				 (uint32_t *)buckets_of(table) + table->buckets };
+}
+
+/* -z separate-code keeps code out of these pages. */
+bool next_protect_exports(const struct exports *exports, int protection)
+{
+	uintptr_t start = (uintptr_t)exports->hashes & -ARCH_PAGE;
+
+	return exports->count &&
+	       sys(mprotect, start, (uintptr_t)(exports->hashes + exports->count) - start, protection) == 0;
 }

@@ -1,6 +1,7 @@
 #include "run/profile.h"
 
 #include "file/output.h"
+#include "os/lasting.h"
 #include "os/proc.h"
 #include "record/census.h"
 #include "record/heap.h"
@@ -33,12 +34,10 @@ static void keep_command(void)
 	while (last[1])
 		last++;
 
-	static char usual[256];
 	size_t length = MIN((size_t)(*last + strlen(*last) - *arguments), ARENA_LONGEST_STRING);
-	char *copy = length <= sizeof(usual) ? usual : sys_map(length);
 
-	inherited.command = copy ? memcpy(copy, *arguments, length) : "";
-	inherited.command_length = copy ? length : 0;
+	inherited.command = lasting_copy(*arguments, length);
+	inherited.command_length = inherited.command ? length : 0;
 }
 
 static uint32_t flags_of(const struct options *options, bool forked)
@@ -107,7 +106,9 @@ bool profile_begin(bool forked)
 
 	if (!forked)
 		prepare_first_image();
-	if (!(first ? output_start_run(settings.path) : output_join_run(settings.path)))
+	if (first)
+		settings.path = output_start_run(settings.path);
+	if (!(first ? settings.path != NULL : output_join_run(settings.path)))
 		return false;
 	if (first && settings.options.link)
 		sys(symlinkat, settings.path, AT_FDCWD, settings.options.link);

@@ -46,7 +46,6 @@ static enum family family_of(const char *name)
 	return (name[1] == 'a' || name[1] == 'd') && strstr(name, "allocx") ? FAMILY_MALLOCX : FAMILY_NONE;
 }
 
-/* A symbol without a value is one that the loader passes over. -z separate-code keeps code out of these pages. */
 void real_withdraw_missing(bool await_mpi)
 {
 	const bool missing[FAMILIES] = { [FAMILY_CPLUSPLUS] = !next_find("_Znwm"),
@@ -54,14 +53,12 @@ void real_withdraw_missing(bool await_mpi)
 					 [FAMILY_MPI] = !await_mpi,
 					 [FAMILY_ASAN] = !sanitizer_has_the_heap() };
 	const struct exports exports = next_own_exports();
-	uintptr_t start = (uintptr_t)exports.first & ~(uintptr_t)(ARCH_PAGE - 1), size = (uintptr_t)exports.end - start;
+	bool writable = next_protect_exports(&exports, PROT_READ | PROT_WRITE);
 
-	if (!size || sys(mprotect, start, size, PROT_READ | PROT_WRITE) < 0)
-		return;
-	for (Elf64_Sym *symbol = exports.first; symbol < exports.end; symbol++)
-		if (missing[family_of(exports.names + symbol->st_name)])
-			symbol->st_value = 0;
-	sys(mprotect, start, size, PROT_READ);
+	for (size_t i = 0; writable && i < exports.count; i++)
+		if (missing[family_of(next_export_name(&exports, i))])
+			next_hide_export(&exports, i);
+	next_protect_exports(&exports, PROT_READ);
 }
 
 /* If the program replaces any form, the runtime's other forms must reach the program's. */
@@ -69,8 +66,8 @@ static bool all_operators_are_ours(void)
 {
 	const struct exports exports = next_own_exports();
 
-	for (const Elf64_Sym *symbol = exports.first; symbol < exports.end; symbol++) {
-		const char *name = exports.names + symbol->st_name;
+	for (size_t i = 0; i < exports.count; i++) {
+		const char *name = next_export_name(&exports, i);
 
 		if (family_of(name) == FAMILY_CPLUSPLUS &&
 		    real_object_of(dlsym(RTLD_DEFAULT, name)) != real_object_of(&allocator))

@@ -1,5 +1,6 @@
 #include "run/settings.h"
 
+#include "os/lasting.h"
 #include "os/proc.h"
 #include "os/random.h"
 #include "os/text.h"
@@ -8,6 +9,7 @@
 #include "shared/values.h"
 
 #include <fcntl.h>
+#include <limits.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/stat.h>
@@ -135,7 +137,8 @@ static bool names_folder(const char *path)
 static bool name_profile(void)
 {
 	const char *pattern = settings.options.output ?: "", *home = variable("HOME");
-	struct text path = text_in(settings.path, sizeof(settings.path));
+	char buffer[PATH_MAX];
+	struct text path = text_in(buffer, sizeof(buffer));
 
 	if (strncmp(pattern, "~/", 2) == 0 && home) {
 		text_add(&path, home);
@@ -151,7 +154,7 @@ static bool name_profile(void)
 		stem -= suffix;
 	expand(&path, pattern, stem);
 
-	bool folder = !pattern[stem] && (!*pattern || names_folder(settings.path));
+	bool folder = !pattern[stem] && (!*pattern || names_folder(buffer));
 
 	if (folder) {
 		text_add(&path, path.start[path.length - 1] == '/' ? "" : "/");
@@ -162,7 +165,9 @@ static bool name_profile(void)
 	text_add(&path, folder ? RAW_SUFFIX : pattern + stem);
 	if (path.cut)
 		WARN("the profile's name is too long; running without a profile");
-	return !path.cut;
+	else
+		settings.path = lasting_copy(buffer, path.length);
+	return settings.path;
 }
 
 static uint64_t output_hash(void)
@@ -182,11 +187,18 @@ static bool join_run(void)
 	    *(run = text_read_number(run + 1, 16, &hash)) != ':' ||
 	    (hash != output_hash() && variable(OPTIONS_PREFIX "OUTPUT")))
 		return false;
+	settings.path = lasting_copy(run + 1, strlen(run + 1));
+	return settings.path;
+}
 
-	struct text path = text_in(settings.path, sizeof(settings.path));
+static const char *current_directory(void)
+{
+	char path[PATH_MAX];
 
-	text_add(&path, run + 1);
-	return true;
+	path[0] = '\0';
+	if (sys(getcwd, path, sizeof(path)) < 0 || path[0] != '/')
+		return ".";
+	return lasting_copy(path, strlen(path)) ?: ".";
 }
 
 /* The program may overwrite its environment's strings, so we keep none of them past start-up. */
@@ -209,8 +221,7 @@ bool settings_read(void)
 	settings.rank = find_rank();
 	sys(uname, &system);
 	memcpy(settings.host, system.nodename, sizeof(settings.host));
-	if (sys(getcwd, settings.directory, sizeof(settings.directory)) < 0 || settings.directory[0] != '/')
-		strcpy(settings.directory, ".");
+	settings.directory = current_directory();
 	if (settings.descendant)
 		return true;
 
@@ -240,7 +251,8 @@ static const Elf64_auxv_t *auxiliary_vector(size_t *size)
 
 void settings_announce_run(void)
 {
-	size_t count = 0, size = PATH_MAX + 64, vector_size;
+	const char *path = settings.path ?: "";
+	size_t count = 0, size = strlen(path) + 64, vector_size;
 
 	while (environ && environ[count])
 		count++;
@@ -248,7 +260,7 @@ void settings_announce_run(void)
 		return;
 
 	const Elf64_auxv_t *vector = auxiliary_vector(&vector_size);
-	char **larger = sys_map((count + 2) * sizeof(char *) + vector_size + size), **end = larger;
+	char **larger = lasting_take((count + 2) * sizeof(char *) + vector_size + size), **end = larger;
 
 	if (!larger)
 		return;
@@ -260,7 +272,7 @@ void settings_announce_run(void)
 	text_add(&entry, ":");
 	text_add_number(&entry, output_hash(), 16);
 	text_add(&entry, ":");
-	text_add(&entry, settings.path);
+	text_add(&entry, path);
 	for (size_t i = 0; i < count; i++)
 		if (!value_if_named(environ[i], SETTINGS_RUN))
 			*end++ = environ[i];

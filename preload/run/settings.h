@@ -6,8 +6,6 @@
 #include "os/sys.h"
 #include "shared/options.h"
 
-#include <limits.h>
-
 #define SETTINGS_RUN OPTIONS_PREFIX "RUN"
 
 struct settings {
@@ -15,8 +13,8 @@ struct settings {
 	int32_t rank;	 /* -1 outside MPI */
 	bool descendant; /* of a run that has begun: the two below are that run's */
 	uint64_t run_id; /* 0 in a descendant whose run has no profile */
-	char path[PATH_MAX];
-	char directory[PATH_MAX];
+	const char *path;
+	const char *directory;
 	char host[65];
 };
 

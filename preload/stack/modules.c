@@ -1,6 +1,7 @@
 #include "stack/modules.h"
 
 #include "file/arena.h"
+#include "os/lasting.h"
 #include "os/text.h"
 
 #include <dlfcn.h>
@@ -12,22 +13,18 @@
 #include <sys/param.h>
 #include <sys/stat.h>
 
-enum { SLAB = 64 << 10 };
-
 struct lock stack_lock;
-struct module *modules[RAW_MAX_MODULES + 1];
+BULKY struct module *modules[RAW_MAX_MODULES + 1];
 uint32_t modules_generation, modules_unloading;
 
 static struct {
 	uint32_t count;
 	uintptr_t allocator, vdso;
 	const char *directory;
-	char *spare;
-	size_t spare_size;
 } table;
 
 /* The object being looked at. Static, since a path is too much for some threads' stacks. */
-static union {
+static BULKY union {
 	struct module module;
 	char room[sizeof(struct module) + PATH_MAX];
 } seen;
@@ -166,17 +163,10 @@ static struct module *same_file_unloaded(const struct module *wanted)
 /* Not from the pool, because a forked child keeps its modules. */
 static struct module *new_module(const char *path)
 {
-	size_t size = round_up(sizeof(struct module) + strlen(path) + 1, sizeof(uint64_t));
+	struct module *module = table.count < RAW_MAX_MODULES ? lasting_take(sizeof(*module) + strlen(path) + 1) : NULL;
 
-	if (table.spare_size < size)
-		table.spare_size = (table.spare = sys_map(SLAB)) ? SLAB : 0;
-	if (!table.spare || table.count == RAW_MAX_MODULES)
+	if (!module)
 		return NULL;
-
-	struct module *module = (void *)table.spare;
-
-	table.spare += size;
-	table.spare_size -= size;
 	memcpy(module->path, path, strlen(path) + 1);
 	module->record.number = table.count + 1;
 	modules[module->record.number] = module;

@@ -1,5 +1,7 @@
 #include "stack/rules.h"
 
+#include "os/lasting.h"
+
 enum { FIRST_SIZE = 256 };
 
 extern HIDDEN const char entry_start[] __asm__("__start_prof_entry");
@@ -18,7 +20,7 @@ static STACK_ENTRY __attribute__((used)) void anchor(void)
 static struct rule_table *new_table(uint32_t size)
 {
 	size_t bytes = sizeof(struct rule_table) + size * sizeof(struct rule_entry);
-	struct rule_table *table = sys_map(bytes);
+	struct rule_table *table = lasting_take(bytes);
 
 	if (table) {
 		table->mask = size - 1;

@@ -1,0 +1,28 @@
+#include "os/lasting.h"
+
+#include "os/sys.h"
+
+#include <string.h>
+
+enum { ALIGNMENT = 16, ROOM = 256 << 10 };
+
+static BULKY char room[ROOM] __attribute__((aligned(ALIGNMENT)));
+static size_t asked_for;
+
+void *lasting_take(size_t size)
+{
+	if (size > ROOM / 8)
+		return sys_map(size);
+	size = round_up(size, ALIGNMENT);
+
+	size_t end = ADD(asked_for, size);
+
+	return end <= ROOM ? room + end - size : sys_map(size);
+}
+
+char *lasting_copy(const char *bytes, size_t length)
+{
+	char *copy = lasting_take(length + 1);
+
+	return copy ? memcpy(copy, bytes, length) : NULL;
+}
