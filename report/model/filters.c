@@ -1,9 +1,9 @@
 /* Matches the query's patterns, and remembers which have matched. */
 #include <ctype.h>
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "model/load.h"
 
 static const char *const filter_options[FILTER_COUNT] = { "focus", "ignore", "subsume", "thread", "process" };
@@ -19,7 +19,7 @@ static struct patterns patterns_of(const struct loader *loader, enum filter filt
 /* C++ names have stars and brackets of their own, so a name also matches as it stands. */
 static bool name_matches(const char *name, const char *pattern)
 {
-	return !strcmp(name, pattern) || !fnmatch(pattern, name, 0);
+	return !strcmp(name, pattern) || pattern_matches(pattern, name);
 }
 
 bool centre_matches(const struct centre *centre, const char *pattern)

@@ -7,10 +7,10 @@
  * would be one.
  * Wrappers come in chains whose inner links have one caller each. Such a link is passed on trial, and is folded where
  * a proven wrapper turns up above it. The evidence ignores the filters, so that they do not change the answer. */
-#include <fnmatch.h>
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "model/load.h"
 
 enum {
@@ -85,22 +85,14 @@ static const char *owner_name(const char *name)
 static const char *const standard_modules[] = { "libstdc++.so*", "libc++.so*" };
 static const char *const standard_files[] = { "/rustc/*", "/rust/deps/*", "library/alloc/*", "library/std/*" };
 
-static bool matches_any(const char *const *patterns, size_t count, const char *name)
-{
-	for (size_t i = 0; name && i < count; i++)
-		if (!fnmatch(patterns[i], name, 0))
-			return true;
-	return false;
-}
-
 bool wrappers_is_standard(const struct function *function)
 {
 	const char *name = function->base_name;
 
 	return function_only_allocates(function) ||
-	       matches_any(standard_names, COUNT_OF(standard_names), centres_public_name(owner_name(name))) ||
-	       matches_any(standard_modules, COUNT_OF(standard_modules), binary_name(function->binary)) ||
-	       matches_any(standard_files, COUNT_OF(standard_files), function->file);
+	       patterns_match(standard_names, COUNT_OF(standard_names), centres_public_name(owner_name(name))) ||
+	       patterns_match(standard_modules, COUNT_OF(standard_modules), binary_name(function->binary)) ||
+	       patterns_match(standard_files, COUNT_OF(standard_files), function->file);
 }
 
 static enum hint hint_of(const struct centre *centre)

@@ -2,7 +2,6 @@
 #include "symbols/binary.h"
 
 #include "base/alloc.h"
-#include "symbols/bounds.h"
 #include "symbols/debuginfod.h"
 #include "symbols/locate.h"
 
@@ -84,10 +83,10 @@ struct symbol_table *binary_symbols(struct binary *binary)
 	return table;
 }
 
-const struct ranges *binary_bounds(struct binary *binary)
+const struct bounds *binary_bounds(struct binary *binary)
 {
 	if (!binary->has_bounds)
-		bounds_read(&binary->bounds, binary_file(binary));
+		bounds_open(&binary->bounds, binary_file(binary));
 	binary->has_bounds = true;
 	return &binary->bounds;
 }
@@ -153,7 +152,7 @@ void binary_close(struct binary *binary)
 	elf_file_close(&binary->debug.shared_file);
 	symbol_table_free(&binary->symbols);
 	slots_free(&binary->slots);
-	vec_free(&binary->bounds);
+	bounds_free(&binary->bounds);
 	vec_free(&binary->jit.code);
 	vec_free(&binary->chains);
 	map_free(&binary->chain_of);

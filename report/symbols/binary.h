@@ -2,6 +2,7 @@
 #ifndef PROF_BINARY_H
 #define PROF_BINARY_H
 
+#include "symbols/bounds.h"
 #include "symbols/debug_file.h"
 #include "symbols/scopes.h"
 #include "symbols/shorten.h"
@@ -55,7 +56,7 @@ struct binary {
 	bool has_files, has_symbols, has_bounds, has_debug_info;
 	struct elf_file file, separate, mini;
 	struct symbol_table symbols;
-	struct ranges bounds;
+	struct bounds bounds;
 	struct debug_info debug;
 	struct slots slots;
 	struct jit_map jit;
@@ -67,7 +68,7 @@ struct binary {
 /* binary.c */
 const struct elf_file *binary_file(struct binary *binary);
 struct symbol_table *binary_symbols(struct binary *binary);
-const struct ranges *binary_bounds(struct binary *binary);
+const struct bounds *binary_bounds(struct binary *binary);
 struct debug_info *binary_debug_info(struct binary *binary); /* NULL if there is none, or none is wanted */
 void binary_warn(struct binary *binary, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void binary_close(struct binary *binary);

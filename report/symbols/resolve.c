@@ -48,7 +48,8 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 {
 	uint64_t start, slot_address;
 
-	if (!plt_stub_at(binary_file(binary), address, &start, &slot_address))
+	binary_file(binary);
+	if (!slots_stub_at(&binary->slots, address, &start, &slot_address))
 		return NULL;
 
 	struct slot slot = slots_read(&binary->slots, slot_address);
@@ -74,8 +75,7 @@ static struct function *function_without_dwarf(struct binary *binary, uint64_t a
 	if (symbol || stub)
 		return stub ?: symbol_function(binary, symbol);
 
-	const struct range *bounds = ranges_find(binary_bounds(binary), address);
-	uint64_t start = bounds ? bounds->start : address;
+	uint64_t start = bounds_start(binary_bounds(binary), address);
 
 	symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, start);
 	if (symbol && symbol->sizeless)

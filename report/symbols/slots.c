@@ -10,15 +10,13 @@ enum { USUAL_STUB_BYTES = 16 };
 /* Linkers put the relative relocations first and in order. They are most of them, and need no index. */
 static int count_ordered(Elf_Data *data)
 {
-	GElf_Rela entry;
-	int count = 0;
+	const Elf64_Rela *entries = data && data->d_type == ELF_T_RELA ? data->d_buf : NULL;
+	size_t total = entries ? data->d_size / sizeof(*entries) : 0, count = 0;
 
-	for (uint64_t last = 0; gelf_getrela(data, count, &entry) && entry.r_offset > last; last = entry.r_offset) {
-		if (GELF_R_TYPE(entry.r_info) != R_X86_64_RELATIVE)
-			break;
+	while (count < total && GELF_R_TYPE(entries[count].r_info) == R_X86_64_RELATIVE &&
+	       (!count || entries[count].r_offset > entries[count - 1].r_offset))
 		count++;
-	}
-	return count;
+	return (int)count;
 }
 
 static void index_section(struct slots *slots, Elf_Scn *section)
@@ -101,6 +99,7 @@ struct slot slots_read(struct slots *slots, uint64_t address)
 void slots_free(struct slots *slots)
 {
 	vec_free(&slots->others);
+	vec_free(&slots->stubs);
 }
 
 /* A stub has `jmp *slot(%rip)` after any endbr64, bnd prefix or move of its index. */
@@ -120,18 +119,28 @@ static bool decode_stub(const struct elf_file *file, uint64_t start, size_t size
 	return true;
 }
 
-bool plt_stub_at(const struct elf_file *file, uint64_t address, uint64_t *start, uint64_t *slot_address)
+static void find_stubs(struct slots *slots)
 {
 	static const char *const sections[] = { ".plt", ".plt.sec", ".plt.got", ".iplt" };
 	GElf_Shdr header;
 
-	for (size_t i = 0; i < COUNT_OF(sections); i++) {
-		if (!elf_file_section(file, sections[i], &header) || address - header.sh_addr >= header.sh_size)
-			continue;
-		size_t size = header.sh_entsize == sizeof(uint64_t) ? sizeof(uint64_t) : USUAL_STUB_BYTES;
+	for (size_t i = 0; i < COUNT_OF(sections); i++)
+		if (elf_file_section(slots->file, sections[i], &header))
+			ranges_add(&slots->stubs, header.sh_addr, header.sh_addr + header.sh_size,
+				   header.sh_entsize == sizeof(uint64_t) ? sizeof(uint64_t) : USUAL_STUB_BYTES);
+	ranges_sort(&slots->stubs);
+	slots->has_stubs = true;
+}
 
-		*start = address - (address - header.sh_addr) % size;
-		return decode_stub(file, *start, size, slot_address);
-	}
-	return false;
+bool slots_stub_at(struct slots *slots, uint64_t address, uint64_t *start, uint64_t *slot_address)
+{
+	if (!slots->has_stubs)
+		find_stubs(slots);
+
+	const struct range *section = ranges_find(&slots->stubs, address);
+
+	if (!section)
+		return false;
+	*start = address - (address - section->start) % section->value;
+	return decode_stub(slots->file, *start, section->value, slot_address);
 }

@@ -1,5 +1,5 @@
 /* What the loader puts into a binary's pointers. On disk they may be zero, with the value in a relocation.
- * With plt_stub_at(), this is all that the symbolizer knows of a CPU. */
+ * With their PLT stubs, this is all that the symbolizer knows of a CPU. */
 #ifndef PROF_SLOTS_H
 #define PROF_SLOTS_H
 
@@ -12,6 +12,8 @@ struct slots {
 	const Elf64_Rela *ordered;
 	size_t ordered_count;
 	struct ranges others; /* the value is a section and an index in it */
+	bool has_stubs;
+	struct ranges stubs; /* the PLT sections; the value is the size of a stub */
 };
 
 struct slot {
@@ -23,6 +25,6 @@ struct slot slots_read(struct slots *slots, uint64_t address);
 void slots_free(struct slots *slots);
 
 /* Whether the address is in a PLT stub; if so, its start and the address of the slot that it jumps through. */
-bool plt_stub_at(const struct elf_file *file, uint64_t address, uint64_t *start, uint64_t *slot_address);
+bool slots_stub_at(struct slots *slots, uint64_t address, uint64_t *start, uint64_t *slot_address);
 
 #endif

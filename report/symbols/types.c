@@ -2,8 +2,8 @@
 #include "symbols/binary.h"
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 enum certainty {
@@ -125,7 +125,7 @@ static const char *find_type(const struct function_record *record)
 	if (strncmp(name, "std::string::", strlen("std::string::")) == 0)
 		return "char";
 	for (size_t i = 0; record->detailed && i < COUNT_OF(naming_functions); i++)
-		if (fnmatch(naming_functions[i].pattern, name, 0) == 0)
+		if (pattern_matches(naming_functions[i].pattern, name))
 			return named_type(record, naming_functions[i].certainty);
 	return NULL;
 }
@@ -142,8 +142,5 @@ const char *function_allocated_type(const struct function *function)
 
 bool function_only_allocates(const struct function *function)
 {
-	for (size_t i = 0; i < COUNT_OF(plumbing); i++)
-		if (fnmatch(plumbing[i], function->base_name, 0) == 0)
-			return true;
-	return function_allocated_type(function);
+	return patterns_match(plumbing, COUNT_OF(plumbing), function->base_name) || function_allocated_type(function);
 }
