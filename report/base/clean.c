@@ -1,7 +1,6 @@
 #include "base/clean.h"
 
 #include <ctype.h>
-#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,6 +60,17 @@ static char *spell_out(const char *text, const char *special)
 	return xreallocarray(clean, out - clean + 1, 1);
 }
 
+bool text_is_clean(const char *text)
+{
+	const unsigned char *at = (const unsigned char *)text;
+
+	while (*at >= ' ' && *at <= '~')
+		at++;
+	for (size_t length; (length = shown_length(at));)
+		at += length;
+	return !*at;
+}
+
 char *clean_text(const char *text)
 {
 	return spell_out(text, "");
@@ -87,13 +97,11 @@ static char *in_plain_quotes(const char *word)
 /* Not every shell has $'...', so it is kept for bytes that cannot be shown. */
 char *clean_shell_word(const char *word)
 {
-	char *clean = clean_text(word), *escaped = spell_out(word, "\\'"), *quoted;
+	if (text_is_clean(word))
+		return is_plain_word(word) ? xstrdup(word) : in_plain_quotes(word);
 
-	if (strcmp(clean, word) != 0)
-		quoted = xasprintf("$'%s'", escaped);
-	else
-		quoted = is_plain_word(word) ? xstrdup(word) : in_plain_quotes(word);
-	free(clean);
+	char *escaped = spell_out(word, "\\'"), *quoted = xasprintf("$'%s'", escaped);
+
 	free(escaped);
 	return quoted;
 }

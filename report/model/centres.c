@@ -62,7 +62,7 @@ static enum role role_of(const char *base_name)
 	const char *name = centres_public_name(base_name);
 
 	for (size_t i = 0; i < COUNT_OF(roles); i++)
-		if (!strcmp(name, roles[i].name))
+		if (*name == *roles[i].name && !strcmp(name, roles[i].name))
 			return roles[i].role;
 	return ROLE_NONE;
 }
@@ -192,10 +192,11 @@ static uint32_t function_centre(struct loader *loader, const struct function *fu
 	if (known != NONE)
 		return known;
 
+	const char *name = profile_text(profile, function->name);
 	struct centre centre = {
-		.name = profile_text(profile, function->name),
-		.full_name = profile_text(profile, function->full_name),
-		.mangled = profile_text(profile, function->mangled),
+		.name = name,
+		.full_name = function->full_name == function->name ? name : profile_text(profile, function->full_name),
+		.mangled = function->mangled == function->name ? name : profile_text(profile, function->mangled),
 		.file = file_name(profile, function->file),
 		.line = function->line,
 		.module = module,
@@ -324,6 +325,6 @@ void centres_finish(struct loader *loader)
 {
 	symbolizer_settle_names(loader->symbolizer);
 	vec_each(centre, &loader->profile->centres)
-		if (centre->function && !centre->function->unnamed)
+		if (centre->function && !centre->function->unnamed && strcmp(centre->name, centre->function->name) != 0)
 			centre->name = profile_text(loader->profile, centre->function->name);
 }

@@ -128,7 +128,7 @@ static void fill_metric(struct builder *builder, enum metric metric, double *scr
 
 static bool is_shown(const struct profile *profile, const struct flat_row *row)
 {
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+	for (enum metric metric = 0; metric < METRIC_FLAT_COUNT; metric++)
 		if (row->inherited[metric])
 			return true;
 	return profile->query.all && !profile->modules.items[row->module].binary;
@@ -159,7 +159,7 @@ struct flat *flat_build(const struct profile *profile, enum flat_key key)
 
 	assign_rows(&builder, key);
 	find_outermost(&builder);
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
+	for (enum metric metric = 0; metric < METRIC_FLAT_COUNT; metric++)
 		if (profile_has(profile, metric))
 			fill_metric(&builder, metric, scratch);
 	/* OVERHEAD_of hangs under MAIN, but is in no total. */

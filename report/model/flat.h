@@ -11,7 +11,7 @@ struct flat_row {
 	uint32_t centre, module; /* centre is NONE in FLAT_MODULES */
 	const char *file;	 /* the centre's, or the line's in FLAT_LINES; may be NULL */
 	uint32_t line;
-	uint64_t own[METRIC_COUNT], inherited[METRIC_COUNT];
+	uint64_t own[METRIC_FLAT_COUNT], inherited[METRIC_FLAT_COUNT];
 	uint64_t own_error[METRIC_CHOICES], inherited_error[METRIC_CHOICES];	/* half the 95% interval; 0 if exact */
 	float own_variance[METRIC_CHOICES], inherited_variance[METRIC_CHOICES]; /* the model's own */
 };

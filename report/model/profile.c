@@ -9,8 +9,8 @@ static const double sigmas_for_95_percent = 1.96;
 
 const char *profile_text(struct profile *profile, const char *text)
 {
-	char *clean = clean_text(text);
-	const char *kept = intern_text(&profile->strings, clean);
+	char *clean = text_is_clean(text) ? NULL : clean_text(text);
+	const char *kept = intern_text(&profile->strings, clean ?: text);
 
 	free(clean);
 	return kept;

@@ -27,7 +27,9 @@ enum metric {
 	METRIC_WAIT_CALLS,
 	METRIC_SENT_MESSAGES,
 	METRIC_RECEIVED_MESSAGES,
-	METRIC_TEMPORARY, /* the age table: these four divide METRIC_BYTES */
+	METRIC_FLAT_COUNT, /* flat tables have only those above */
+
+	METRIC_TEMPORARY = METRIC_FLAT_COUNT, /* the age table: these four divide METRIC_BYTES */
 	METRIC_DIED_YOUNG,
 	METRIC_DIED_OLD,
 	METRIC_NEVER_DIED,

@@ -5,6 +5,7 @@
 #include "model/load.h"
 
 enum { LEAST_ARENA_CLASS = 12 }; /* over 2 KiB */
+enum { PREFETCH_ROWS = 8 };
 
 static void *grow_column(void *column, size_t old_count, size_t count, size_t item_size)
 {
@@ -119,8 +120,13 @@ void samples_of_rows(struct merge *merge)
 
 	merge->cursors = xcalloc(recording->nodes.count, sizeof(*merge->cursors));
 	merge->row_samples = xcalloc(recording->rows.count, sizeof(*merge->row_samples));
-	for (size_t i = 0; i < recording->rows.count; i++)
+	for (size_t i = 0; i < recording->rows.count; i++) {
+		uint32_t coming = recording->rows.items[smaller(i + PREFETCH_ROWS, recording->rows.count - 1)].key.node;
+
+		__builtin_prefetch(&merge->cursors[coming]);
+		__builtin_prefetch(&recording->nodes.items[coming]);
 		merge->row_samples[i] = sample_of_row(merge, &recording->rows.items[i]);
+	}
 }
 
 uint32_t samples_built_in(struct loader *loader, enum centre_kind kind, enum raw_measure measure)

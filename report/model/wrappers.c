@@ -32,9 +32,8 @@ enum hint { HINT_NONE, HINT_ALLOC, HINT_MALLOC };
 /* The allocations that rise to a stack or a centre. They are counted, so that a rare path decides nothing. */
 struct flow {
 	uint64_t sizes;
-	float direct;	/* from itself, or from links */
-	float wrapped;	/* through a wrapper */
-	float indirect; /* through an ordinary function */
+	double direct;	/* from itself, or from links */
+	double wrapped; /* through a wrapper */
 	uint8_t links;	/* the most frames on trial on their way */
 };
 
@@ -47,14 +46,18 @@ struct evidence {
 
 struct edge {
 	uint32_t centre;
-	uint64_t sizes;
+	uint64_t sizes; /* 0 if nothing passes in this round */
 };
 
 struct survey {
 	struct loader *loader;
-	uint8_t *standings; /* by centre, as is the evidence */
+	uint8_t *standings; /* by centre, as are the next two */
+	double *below; /* all allocations under its frames. What does not rise to it came through an ordinary function
+			*/
 	struct evidence *evidence;
-	struct flow *flows; /* by stack */
+	struct flow *flows; /* by stack, as are the next two */
+	bool *reached;
+	uint32_t *edge_of; /* its index plus one, or 0 until needed */
 	VEC(struct edge) edges;
 	struct map edge_indices;
 };
@@ -129,68 +132,87 @@ static void add_flow(struct flow *sum, struct flow flow)
 	sum->sizes |= flow.sizes;
 	sum->direct += flow.direct;
 	sum->wrapped += flow.wrapped;
-	sum->indirect += flow.indirect;
 	sum->links = larger(sum->links, flow.links);
 }
 
 static struct flow flow_through(struct flow flow, enum standing standing)
 {
-	if (standing == ORDINARY)
-		return (struct flow){ .indirect = flow.direct + flow.wrapped + flow.indirect };
 	if (standing != ON_TRIAL)
-		return (struct flow){ flow.sizes, 0, flow.direct + flow.wrapped, flow.indirect, 0 };
-	flow.links += flow.sizes && flow.links < MOST_LINKS;
+		return (struct flow){ flow.sizes, 0, flow.direct + flow.wrapped, 0 };
+	flow.links += flow.links < MOST_LINKS;
 	return flow;
 }
 
-static void note_edge(struct survey *survey, uint32_t centre, uint32_t caller, uint64_t sizes)
+static struct edge *edge_to_caller(struct survey *survey, uint32_t stack)
 {
-	uint32_t edge = map_intern(&survey->edge_indices, map_pair(centre, caller), survey->edges.count);
+	const struct profile *profile = survey->loader->profile;
 
-	if (edge == survey->edges.count)
-		vec_push(&survey->edges, (struct edge){ centre, 0 });
-	survey->edges.items[edge].sizes |= sizes;
+	if (!survey->edge_of[stack]) {
+		uint32_t centre = stack_frame(profile, stack)->centre;
+		uint32_t caller = stack_frame(profile, profile->stacks.items[stack].parent)->centre;
+		uint32_t edge = map_intern(&survey->edge_indices, map_pair(centre, caller), survey->edges.count);
+
+		if (edge == survey->edges.count)
+			vec_push(&survey->edges, (struct edge){ centre, 0 });
+		survey->edge_of[stack] = edge + 1;
+	}
+	return &survey->edges.items[survey->edge_of[stack] - 1];
+}
+
+static void rise(struct survey *survey, uint32_t stack, struct flow flow)
+{
+	const struct profile *profile = survey->loader->profile;
+	uint32_t centre = stack_frame(profile, stack)->centre, parent = profile->stacks.items[stack].parent;
+
+	add_flow(&survey->evidence[centre].flow, flow);
+	if (survey->standings[centre] == ORDINARY) {
+		edge_to_caller(survey, stack)->sizes |= flow.sizes;
+		return;
+	}
+	add_flow(&survey->flows[parent], flow_through(flow, survey->standings[centre]));
+	survey->reached[parent] = true;
 }
 
 /* Lets every allocation rise through the frames that are not ordinary, and notes where it stops. */
 static void gather(struct survey *survey)
 {
-	const struct profile *profile = survey->loader->profile;
 	const struct allocated *allocated = survey->loader->allocated.items;
 
 	for (size_t i = survey->loader->allocated.count; i-- > ROOT + 1;) {
-		uint32_t centre = stack_frame(profile, i)->centre, parent = profile->stacks.items[i].parent;
-		struct flow flow = survey->flows[i];
+		struct flow flow = { .sizes = allocated[i].sizes, .direct = allocated[i].count };
 
-		survey->flows[i] = (struct flow){ 0 };
-		flow.sizes |= allocated[i].sizes;
-		flow.direct += (float)allocated[i].count;
-		add_flow(&survey->evidence[centre].flow, flow);
-		add_flow(&survey->flows[parent], flow_through(flow, survey->standings[centre]));
-		if (flow.sizes && survey->standings[centre] == ORDINARY)
-			note_edge(survey, centre, stack_frame(profile, parent)->centre, flow.sizes);
+		if (survey->reached[i]) {
+			add_flow(&flow, survey->flows[i]);
+			survey->flows[i] = (struct flow){ 0 };
+		}
+		if (flow.sizes)
+			rise(survey, i, flow);
 	}
 	vec_each(edge, &survey->edges) {
 		struct evidence *evidence = &survey->evidence[edge->centre];
 
+		if (!edge->sizes)
+			continue;
 		evidence->callers++;
 		evidence->kinds_of_caller |= 1ULL << edge->sizes % 61;
 		evidence->fixed_sizes |= __builtin_popcountll(edge->sizes) == 1 ? edge->sizes : 0;
+		edge->sizes = 0;
 	}
 }
 
-static enum standing judge(const struct centre *centre, const struct evidence *evidence, uint32_t calls)
+static enum standing judge(const struct centre *centre, const struct evidence *evidence, uint32_t calls, double below)
 {
 	const struct flow *flow = &evidence->flow;
 	enum hint hint = hint_of(centre);
 	uint32_t kinds = __builtin_popcountll(evidence->kinds_of_caller);
+	double risen = flow->direct + flow->wrapped;
 	bool outer = flow->wrapped > flow->direct, many = evidence->callers >= MANY_CALLERS;
 	/* A growing container also has callers with different sizes, but each of them has a range. */
 	bool chosen = kinds >= CALLERS && (many || __builtin_popcountll(evidence->fixed_sizes) > 1);
 
 	if (hint == HINT_NONE && calls > MOST_CALLS && calls * CALLERS_PER_CALL > evidence->callers)
 		return ORDINARY;
-	if (flow->indirect > (flow->direct + flow->wrapped) * (hint == HINT_NONE ? most_indirect_share : 1))
+	if (below - risen > risen * (hint == HINT_NONE ? most_indirect_share : 1))
 		return ORDINARY;
 	if (hint != HINT_NONE && (kinds >= CALLERS_IF_NAMED || (hint == HINT_MALLOC && evidence->callers >= CALLERS)))
 		return PROVEN;
@@ -215,13 +237,44 @@ static bool survey_round(struct survey *survey)
 		if (!survey->evidence[i].callers || !profile->centres.items[i].function)
 			continue;
 		survey->standings[i] = judge(&profile->centres.items[i], &survey->evidence[i],
-					     survey->loader->facts.items[i].allocating_calls);
+					     survey->loader->facts.items[i].allocating_calls, survey->below[i]);
 		changed |= survey->standings[i] != ORDINARY;
 	}
 	free(survey->evidence);
-	vec_free(&survey->edges);
-	map_free(&survey->edge_indices);
 	return changed;
+}
+
+static double *count_below(const struct loader *loader)
+{
+	const struct profile *profile = loader->profile;
+	double *by_stack = xcalloc(profile->stacks.count, sizeof(*by_stack));
+	double *by_centre = xcalloc(profile->centres.count, sizeof(*by_centre));
+
+	for (size_t i = loader->allocated.count; i-- > ROOT + 1;) {
+		by_stack[i] += loader->allocated.items[i].count;
+		by_stack[profile->stacks.items[i].parent] += by_stack[i];
+		by_centre[stack_frame(profile, i)->centre] += by_stack[i];
+	}
+	free(by_stack);
+	return by_centre;
+}
+
+static void find_wrappers(struct loader *loader, uint8_t *standings)
+{
+	size_t stacks = loader->profile->stacks.count;
+	struct survey survey = { .loader = loader, .standings = standings, .below = count_below(loader) };
+
+	survey.flows = xcalloc(stacks, sizeof(*survey.flows));
+	survey.reached = xcalloc(stacks, sizeof(*survey.reached));
+	survey.edge_of = xcalloc(stacks, sizeof(*survey.edge_of));
+	for (int round = 0; round < MOST_ROUNDS && survey_round(&survey); round++)
+		continue;
+	free(survey.below);
+	free(survey.flows);
+	free(survey.reached);
+	free(survey.edge_of);
+	vec_free(&survey.edges);
+	map_free(&survey.edge_indices);
 }
 
 /* Each stack's site: above the outermost wrapper in the unbroken run of wrappers and links at its leaf end. */
@@ -286,20 +339,17 @@ void wrappers_fold(struct loader *loader)
 	if (profile->query.keep_wrappers)
 		return;
 
-	struct survey survey = { .loader = loader, .standings = xcalloc(profile->centres.count, 1) };
+	uint8_t *standings = xcalloc(profile->centres.count, sizeof(*standings));
 
 	for (size_t i = 0; i < profile->centres.count; i++)
 		if (profile->centres.items[i].function && wrappers_is_standard(profile->centres.items[i].function))
-			survey.standings[i] = STANDARD;
-	move_waits(profile, survey.standings);
-	survey.flows = xcalloc(profile->stacks.count, sizeof(*survey.flows));
-	for (int round = 0; round < MOST_ROUNDS && survey_round(&survey); round++)
-		continue;
-	free(survey.flows);
+			standings[i] = STANDARD;
+	move_waits(profile, standings);
+	find_wrappers(loader, standings);
 
-	uint32_t *sites = find_sites(profile, survey.standings);
+	uint32_t *sites = find_sites(profile, standings);
 
 	move_sites(profile, sites);
 	free(sites);
-	free(survey.standings);
+	free(standings);
 }

@@ -40,7 +40,7 @@ static void add_symbol(struct symbol_table *table, Elf *elf, const GElf_Sym *ent
 {
 	enum symbol_space space = space_of(elf, entry);
 
-	if (space == SYMBOL_SPACES || !*symbol.name)
+	if (space == SYMBOL_SPACES || !entry->st_name)
 		return;
 	symbol.address = entry->st_value;
 	symbol.sizeless = !entry->st_size;
@@ -62,6 +62,7 @@ static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section, 
 
 	if (!names || !names->d_buf || !names->d_size || ((const char *)names->d_buf)[names->d_size - 1])
 		return;
+	vec_reserve(&table->symbols, table->symbols.count + (entries ? entries->d_size / sizeof(entry) : 0));
 	for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
 		const char *name = entry.st_name < names->d_size ? (const char *)names->d_buf + entry.st_name : "";
 		GElf_Versym version = 0;
@@ -143,6 +144,9 @@ const struct symbol *symbol_table_find(struct symbol_table *table, enum symbol_s
 	     range = ranges_find_next(ranges, address, range)) {
 		const struct symbol *symbol = &table->symbols.items[range->value];
 
+		/* Not asked sooner, since reading every name of a large table is slow. */
+		if (!*symbol->name)
+			continue;
 		if (best && !best->sizeless && symbol->address != best->address)
 			break;
 		if (!best || is_better_alias(symbol, best))

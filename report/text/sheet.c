@@ -66,7 +66,7 @@ struct sheet sheet_of(FILE *out, const struct report *report)
 	return sheet;
 }
 
-double sheet_weight(const struct sheet *sheet, const uint64_t cost[METRIC_COUNT])
+double sheet_weight(const struct sheet *sheet, const uint64_t *cost)
 {
 	double weight = 0;
 
@@ -121,7 +121,7 @@ static void add_cell(const struct sheet *sheet, struct table *table, const struc
 		table_text(table, "");
 }
 
-void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t cost[METRIC_COUNT],
+void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t *cost,
 		      const uint64_t *errors)
 {
 	for (size_t i = 0; i < sheet->column_count; i++)

@@ -40,7 +40,7 @@ struct sheet sheet_of(FILE *out, const struct report *report);
 struct sheet sheet_of_metric(FILE *out, const struct report *report, enum metric metric);
 
 /* The largest share that these costs have of a ranking metric. */
-double sheet_weight(const struct sheet *sheet, const uint64_t cost[METRIC_COUNT]);
+double sheet_weight(const struct sheet *sheet, const uint64_t *cost);
 
 /* What the user asked for, or else `usual`. Asking for one of them, or for --all, lifts the other. */
 size_t sheet_limit(const struct sheet *sheet, size_t usual);
@@ -49,7 +49,7 @@ double sheet_threshold(const struct sheet *sheet, double usual);
 void sheet_cost_columns(const struct sheet *sheet, struct table *table, unsigned parts, const char *group);
 
 /* `errors` is by metric, and may be NULL. */
-void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t cost[METRIC_COUNT],
+void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t *cost,
 		      const uint64_t *errors);
 
 /* COST CENTRE, MODULE and SRC. The name is the caller's to add, before sheet_place_cells(). */
