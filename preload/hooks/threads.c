@@ -128,7 +128,7 @@ static void rename_thread(pthread_t thread, const char *name)
 
 	if (!slot)
 		return;
-	slots_rename(thread, name);
+	slots_rename(slot, thread, name);
 	slot_publish_cpu(slot);
 	guest_leave();
 }

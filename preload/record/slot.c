@@ -14,9 +14,14 @@ static struct {
 	struct lock lock;
 	struct slot *all, *probed;
 	struct slot *first_ending, *last_ending;
-	uint32_t count;
+	uint32_t count, renames;
 	bool spare_taken;
 } slots;
+
+static void set_up(struct slot *slot)
+{
+	walker_init(&slot->walker, (struct walk_lists *)(slot + 1), (char *)slot - WALK_WORK_STACK);
+}
 
 static void clear(struct slot *slot)
 {
@@ -25,8 +30,10 @@ static void clear(struct slot *slot)
 
 	memset(slot, 0, sizeof(*slot));
 	slot->next = next;
+	slot->ending = true;
 	slot->rows.owner = owner;
-	walker_init(&slot->walker, (struct walk_lists *)(slot + 1), (char *)slot - WALK_WORK_STACK);
+	set_up(slot);
+	slot->walker.has_steps = true; /* they name nodes of another file */
 }
 
 /* One piece of memory: a guard page, the work stack, the slot, and the walker's lists. The spare is for a thread
@@ -37,10 +44,8 @@ static struct slot *new_slot(void)
 	static BULKY char spare[SIZE][ARCH_PAGE] __attribute__((aligned(ARCH_PAGE)));
 	char *memory = sys_map(sizeof(spare));
 
-	if (!memory && !slots.spare_taken) {
-		slots.spare_taken = true;
+	if (!memory && !__atomic_exchange_n(&slots.spare_taken, true, __ATOMIC_RELAXED))
 		memory = spare[0];
-	}
 	if (!memory)
 		return NULL;
 	sys(mprotect, memory, ARCH_PAGE, PROT_NONE);
@@ -48,10 +53,12 @@ static struct slot *new_slot(void)
 
 	struct slot *slot = (void *)(memory + ARCH_PAGE + WALK_WORK_STACK);
 
-	slot->next = slots.all;
-	slot->rows.owner = ++slots.count;
-	clear(slot);
-	PUBLISH(slots.all, slot);
+	slot->ending = true;
+	slot->rows.owner = ADD(slots.count, 1);
+	set_up(slot);
+	slot->next = LOAD(slots.all);
+	while (!__atomic_compare_exchange_n(&slots.all, &slot->next, slot, true, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+		continue;
 	return slot;
 }
 
@@ -87,12 +94,12 @@ static void retire(struct slot *slot)
 /* A thread that we first saw while it was ending never tells us, so now and then we look. */
 static void notice_silent_death(void)
 {
-	slots.probed = slots.probed && slots.probed->next ? slots.probed->next : slots.all;
+	slots.probed = slots.probed && slots.probed->next ? slots.probed->next : LOAD(slots.all);
 	if (slots.probed && !slots.probed->ending && proc_thread_is_gone(slots.probed->tid))
 		retire(slots.probed);
 }
 
-static struct slot *reusable_slot(void)
+static struct slot *unqueue_dead_slot(void)
 {
 	if (!slots.first_ending)
 		notice_silent_death();
@@ -107,6 +114,17 @@ static struct slot *reusable_slot(void)
 		queue_as_ending(slot);
 	}
 	return NULL;
+}
+
+static struct slot *reusable_slot(void)
+{
+	if (!lock_take(&slots.lock))
+		return NULL;
+
+	struct slot *slot = unqueue_dead_slot();
+
+	lock_release(&slots.lock);
+	return slot;
 }
 
 static uint32_t new_record(const struct slot *slot)
@@ -156,42 +174,67 @@ static bool attach_record(struct slot *slot)
 	return true;
 }
 
-static bool occupy(struct slot *slot)
+static void set_name(struct slot *slot, const char *name)
 {
-	slot->ending = slot->renamed = false;
+	memcpy(memset(slot->name, 0, SLOT_NAME_SIZE), name, strnlen(name, SLOT_NAME_SIZE - 1));
+	if (slot->shares_record && slot->record->threads > 1)
+		PUBLISH(slot->renamed, true); /* only the thread itself can change records */
+	else
+		memcpy(slot->record->name, slot->name, SLOT_NAME_SIZE);
+}
+
+/* A thread's creator often names it while it is starting, and does not find its slot then. */
+static void catch_up_with_name(struct slot *slot)
+{
+	char name[SLOT_NAME_SIZE] = "";
+
+	if (sys(prctl, PR_GET_NAME, name) == 0 && strcmp(name, slot->name) != 0)
+		set_name(slot, name);
+}
+
+/* Only the last step takes the lock: a thread that slept on a page fault under it would queue up all others. */
+bool slot_occupy(struct slot *slot)
+{
+	uint32_t renames = LOAD(slots.renames);
+
+	slot->renamed = false;
 	slot->tid = (uint32_t)sys(gettid);
 	slot->handle = pthread_self();
 	slot->tally = &tally;
 	slot->shares_record = header->threads_created >= OWN_RECORDS;
 	sys(prctl, PR_GET_NAME, slot->name);
-	if (!attach_record(slot)) {
-		queue_as_ending(slot);
+
+	bool attached = attach_record(slot);
+
+	if (!lock_take(&slots.lock))
 		return false;
+	if (attached) {
+		slot->ending = false;
+		count_alive(1);
+		if (slots.renames != renames)
+			catch_up_with_name(slot);
+	} else {
+		queue_as_ending(slot);
 	}
-	count_alive(1);
-	return true;
+	lock_release(&slots.lock);
+	return attached;
 }
 
 struct slot *slot_take(uint32_t base)
 {
-	if (!lock_take(&slots.lock))
-		return NULL;
-
 	struct slot *slot = reusable_slot() ?: new_slot();
 
-	if (slot) {
-		slot->walker.region_count = slot->unseen_regions = slot->ancestors = 0;
-		slot->walker.stack_start = slot->walker.stack_end = slot->walker.deepest = 0;
-		slot->heap.batch = slot->heap.headroom = slot->sampler.gap = 0;
-		slot->heap.reviewed.bytes = slot->heap.last_block = 0;
-		slot->heap.stopped = false;
-		slot->heap.leeway = (struct leeway){ 0 };
-		slot->postponed_ns = 0;
-		walker_set_base(&slot->walker, base);
-		slot = occupy(slot) ? slot : NULL;
-	}
-	lock_release(&slots.lock);
-	return slot;
+	if (!slot)
+		return NULL;
+	slot->walker.region_count = slot->unseen_regions = slot->ancestors = 0;
+	slot->walker.stack_start = slot->walker.stack_end = slot->walker.deepest = 0;
+	slot->heap.batch = slot->heap.headroom = slot->sampler.gap = 0;
+	slot->heap.reviewed.bytes = slot->heap.last_block = 0;
+	slot->heap.stopped = false;
+	slot->heap.leeway = (struct leeway){ 0 };
+	slot->postponed_ns = 0;
+	walker_set_base(&slot->walker, base);
+	return slot_occupy(slot) ? slot : NULL;
 }
 
 void slot_publish_cpu(struct slot *slot)
@@ -222,7 +265,7 @@ void slots_each(void (*visit)(struct slot *, void *), void *context)
 {
 	if (!lock_take(&slots.lock))
 		return;
-	for (struct slot *slot = slots.all; slot; slot = slot->next)
+	for (struct slot *slot = LOAD(slots.all); slot; slot = slot->next)
 		if (!slot->ending && sys_readable((uintptr_t)slot->tally) &&
 		    sys_readable((uintptr_t)&slot->tally->bytes_known))
 			visit(slot, context);
@@ -251,20 +294,19 @@ void slots_sum_totals(uint64_t *bytes, uint64_t *allocations)
 	}
 }
 
-void slots_rename(pthread_t thread, const char *name)
+void slots_rename(struct slot *own, pthread_t thread, const char *name)
 {
 	if (!lock_take(&slots.lock))
 		return;
-	for (struct slot *slot = slots.all; slot; slot = slot->next) {
-		if (slot->ending || !pthread_equal(slot->handle, thread))
-			continue;
-		memcpy(memset(slot->name, 0, SLOT_NAME_SIZE), name, strnlen(name, SLOT_NAME_SIZE - 1));
-		if (slot->shares_record && slot->record->threads > 1)
-			PUBLISH(slot->renamed, true); /* only the thread itself can change records */
-		else
-			memcpy(slot->record->name, slot->name, SLOT_NAME_SIZE);
-		break;
-	}
+
+	struct slot *slot = pthread_equal(own->handle, thread) ? own : LOAD(slots.all);
+
+	while (slot && (slot->ending || !pthread_equal(slot->handle, thread)))
+		slot = slot->next;
+	if (slot)
+		set_name(slot, name);
+	else
+		PUBLISH(slots.renames, slots.renames + 1);
 	lock_release(&slots.lock);
 }
 
@@ -272,7 +314,7 @@ void slots_after_fork(struct slot *own)
 {
 	slots.lock = (struct lock){ 0 };
 	slots.first_ending = NULL;
-	for (struct slot *slot = slots.all; slot; slot = slot->next) {
+	for (struct slot *slot = LOAD(slots.all); slot; slot = slot->next) {
 		slot->tid = 0;
 		slot->record = NULL;
 		if (slot != own)
@@ -286,9 +328,4 @@ void slots_after_fork(struct slot *own)
 		own->walker.stack_start = start;
 		own->walker.stack_end = end;
 	}
-}
-
-bool slot_resume(struct slot *slot)
-{
-	return occupy(slot);
 }

@@ -54,7 +54,7 @@ struct slot {
 	uint32_t ancestors;    /* creating threads whose stacks are above this one's */
 	struct waiting waiting;
 	uint32_t unseen_regions; /* entered, but not recorded */
-	bool ending;
+	bool ending; /* or not begun: others pass it over */
 	const struct tally *tally;
 	uint32_t tid;
 
@@ -78,14 +78,14 @@ void slot_end(struct slot *slot);
 void slot_publish_cpu(struct slot *slot);
 void slots_publish_totals(void);
 void slots_sum_totals(uint64_t *bytes, uint64_t *allocations); /* of all threads, as published */
-void slots_rename(pthread_t thread, const char *name);
+void slots_rename(struct slot *own, pthread_t thread, const char *name);
 
 /* Visits the slots of threads that have not ended. None can end meanwhile. */
 void slots_each(void (*visit)(struct slot *slot, void *context), void *context);
 
 /* In a forked child, the one thread keeps its slot, if it had one, and needs a record once there is a file. */
 void slots_after_fork(struct slot *own);
-bool slot_resume(struct slot *slot);
+bool slot_occupy(struct slot *slot);
 
 static inline bool counting_is_paused(void)
 {

@@ -129,7 +129,7 @@ static void start(void)
 /* A child that only calls exec needs no file, so it gets one when it first has something to record. */
 static void begin_forked_profile(void)
 {
-	bool begun = profile_begin(true) && (!self.slot || slot_resume(self.slot));
+	bool begun = profile_begin(true) && (!self.slot || slot_occupy(self.slot));
 
 	set_state(begun ? GUEST_RECORDING : GUEST_OFF);
 	if (self.slot && begun)

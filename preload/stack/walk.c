@@ -20,7 +20,7 @@ static void start_anew(struct walker *walker, bool cut)
 
 void walker_init(struct walker *walker, struct walk_lists *lists, char *work_stack)
 {
-	*walker = (struct walker){ .lists = lists, .generation = UINT32_MAX, .has_steps = lists->kept[0].at.sp != 0 };
+	*walker = (struct walker){ .lists = lists, .generation = UINT32_MAX };
 	walker->work_stack = work_stack;
 	start_anew(walker, false);
 }
