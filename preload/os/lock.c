@@ -1,6 +1,6 @@
 #include "os/lock.h"
 
-enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 20000 };
+enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 300 };
 
 THREAD_LOCAL bool lock_in_tick;
 THREAD_LOCAL enum lock_attempt lock_attempt;
@@ -10,8 +10,6 @@ THREAD_LOCAL enum lock_attempt lock_attempt;
  * records rather than hang. */
 static bool wait_for(struct lock *lock)
 {
-	const struct timespec nap = { .tv_nsec = NAP_NS };
-
 	for (int round = 0; round < SPINS + MOST_NAPS && LOAD(lock->held) != LOCK_ABANDONED; round++) {
 		if (!LOAD(lock->held) && lock_try(lock))
 			return true;
@@ -19,8 +17,8 @@ static bool wait_for(struct lock *lock)
 			arch_pause();
 		else if (lock_in_tick)
 			return false;
-		else
-			sys(nanosleep, &nap);
+		else /* ever longer, or a crowd of waiters would keep the holder off the CPU */
+			sys(nanosleep, (&(struct timespec){ .tv_nsec = (round - SPINS + 1L) * NAP_NS }));
 	}
 	__sync_bool_compare_and_swap(&lock->held, LOCK_HELD, LOCK_ABANDONED);
 	return false;
