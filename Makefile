@@ -25,6 +25,9 @@ PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind
 GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto=auto \
 	-fno-tree-slp-vectorize
 
+# LTO may part a .symver directive from its function.
+build/pic/preload/hooks/locks.o: GUEST_FLAGS += -fno-lto
+
 build/pic/%.o: %.c
 	$(COMPILE) $(PRELOAD_FLAGS) $(CFLAGS) $(GUEST_FLAGS)
 
