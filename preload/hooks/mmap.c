@@ -9,9 +9,9 @@
 
 #define CALLER() __builtin_return_address(0)
 
-static bool is_accessible(int protection)
+static enum mapping_kind kind_under(int protection)
 {
-	return protection & (PROT_READ | PROT_WRITE | PROT_EXEC);
+	return protection & (PROT_READ | PROT_WRITE | PROT_EXEC) ? MAPPING_ACCESSIBLE : MAPPING_RESERVED;
 }
 
 /* An allocator may hold its locks, so it must not enter at all. */
@@ -30,62 +30,34 @@ static struct slot *enter_to_change(const void *caller)
 	return *guest_state == GUEST_RECORDING && mappings_clock() && !is_allocator(caller) ? guest_enter() : NULL;
 }
 
-/* The call lives no longer than the function that this is inlined into, where its stack is walked from. */
-static ALWAYS_INLINE struct mapping_call call_on(struct slot *slot, const void *address, size_t size)
+/* What a call did to its pages. */
+struct change {
+	enum { MAPPED, UNMAPPED, PROTECTED } deed;
+	enum mapping_kind kind; /* that they now have */
+	enum raw_entry entry;
+	uint64_t clock; /* from before they were unmapped */
+};
+
+/* The stack is walked from this function's caller. */
+static NOINLINE void book(const void *caller, void *address, size_t size, struct change change)
 {
+	bool adds = change.deed == MAPPED && change.kind != MAPPING_OTHER;
+	struct slot *slot = adds ? enter_to_add(caller) : enter_to_change(caller);
+
+	if (!slot)
+		return;
+
+	const struct mapping_call call = { slot, ARCH_CALLER(), change.entry, (uintptr_t)address,
+					   (uintptr_t)address + round_up(size, ARCH_PAGE) };
+
 	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
-	return (struct mapping_call){ .slot = slot,
-				      .caller = ARCH_CALLER(),
-				      .start = (uintptr_t)address,
-				      .end = (uintptr_t)address + round_up(size, ARCH_PAGE) };
-}
-
-static NOINLINE void book_map(const void *caller, void *address, size_t size, enum mapping_kind kind,
-			      enum raw_entry entry)
-{
-	struct slot *slot = kind == MAPPING_OTHER ? enter_to_change(caller) : enter_to_add(caller);
-
-	if (!slot)
-		return;
-
-	struct mapping_call call = call_on(slot, address, size);
-
-	call.entry = entry;
-	mappings_map(&call, kind);
+	if (change.deed == MAPPED)
+		mappings_map(&call, change.kind);
+	else if (change.deed == UNMAPPED)
+		mappings_unmap(&call, change.clock);
+	else
+		mappings_protect(&call, change.kind == MAPPING_ACCESSIBLE);
 	guest_leave();
-}
-
-static NOINLINE void book_unmap(const void *caller, void *address, size_t size, uint64_t clock)
-{
-	struct slot *slot = enter_to_change(caller);
-
-	if (!slot)
-		return;
-
-	const struct mapping_call call = call_on(slot, address, size);
-
-	mappings_unmap(&call, clock);
-	guest_leave();
-}
-
-static NOINLINE void book_protect(const void *caller, void *address, size_t size, int protection)
-{
-	struct slot *slot = enter_to_change(caller);
-
-	if (!slot)
-		return;
-
-	const struct mapping_call call = call_on(slot, address, size);
-
-	mappings_protect(&call, is_accessible(protection));
-	guest_leave();
-}
-
-static enum mapping_kind kind_asked_for(int protection, int flags)
-{
-	if (!(flags & MAP_ANONYMOUS))
-		return MAPPING_OTHER;
-	return is_accessible(protection) ? MAPPING_ACCESSIBLE : MAPPING_RESERVED;
 }
 
 static enum mapping_kind kind_at(const void *caller, void *address)
@@ -102,9 +74,10 @@ static enum mapping_kind kind_at(const void *caller, void *address)
 EXPORT void *mmap(void *wanted, size_t size, int protection, int flags, int fd, off_t offset)
 {
 	void *address = NEXT(mmap)(wanted, size, protection, flags, fd, offset);
+	enum mapping_kind kind = flags & MAP_ANONYMOUS ? kind_under(protection) : MAPPING_OTHER;
 
 	if (address != MAP_FAILED)
-		book_map(CALLER(), address, size, kind_asked_for(protection, flags), RAW_MALLOC);
+		book(CALLER(), address, size, (struct change){ MAPPED, kind, .entry = RAW_MALLOC });
 	return address;
 }
 
@@ -116,7 +89,7 @@ EXPORT int munmap(void *address, size_t size)
 	int result = NEXT(munmap)(address, size);
 
 	if (result == 0)
-		book_unmap(CALLER(), address, size, clock);
+		book(CALLER(), address, size, (struct change){ UNMAPPED, .clock = clock });
 	return result;
 }
 
@@ -136,8 +109,8 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 	if (address == MAP_FAILED)
 		return address;
 	if (!(flags & MREMAP_DONTUNMAP))
-		book_unmap(CALLER(), old, old_size, clock);
-	book_map(CALLER(), address, size, kind, RAW_REALLOC);
+		book(CALLER(), old, old_size, (struct change){ UNMAPPED, .clock = clock });
+	book(CALLER(), address, size, (struct change){ MAPPED, kind, .entry = RAW_REALLOC });
 	return address;
 }
 
@@ -146,7 +119,7 @@ EXPORT int mprotect(void *address, size_t size, int protection)
 	int result = NEXT(mprotect)(address, size, protection);
 
 	if (result == 0)
-		book_protect(CALLER(), address, size, protection);
+		book(CALLER(), address, size, (struct change){ PROTECTED, .kind = kind_under(protection) });
 	return result;
 }
 
@@ -155,6 +128,6 @@ EXPORT int pkey_mprotect(void *address, size_t size, int protection, int key)
 	int result = NEXT(pkey_mprotect)(address, size, protection, key);
 
 	if (result == 0)
-		book_protect(CALLER(), address, size, protection);
+		book(CALLER(), address, size, (struct change){ PROTECTED, .kind = kind_under(protection) });
 	return result;
 }
