@@ -22,6 +22,9 @@ static const uint16_t our_calls[] = {
 	SYS_write,	  SYS_rt_sigtimedwait,
 };
 
+/* What a later program of the run calls as well, when it starts. */
+static const uint16_t calls_at_start[] = { SYS_brk, SYS_getcwd, SYS_uname, SYS_mincore };
+
 static const uint16_t calls_for_fast_ticks[] = { SYS_perf_event_open, SYS_fcntl };
 static const uint16_t calls_for_retainers[] = { SYS_mincore, SYS_getdents64, SYS_rt_tgsigqueueinfo };
 
@@ -99,20 +102,27 @@ static bool spares_all(const struct sock_fprog *filter, const uint16_t *calls, s
 	return true;
 }
 
-/* Programs pass a null filter to learn what the kernel supports. */
 static bool could_kill_us(const struct sock_fprog *filter)
 {
-	if (!filter || !filter->filter || filter->len > BPF_MAXINSNS)
-		return false;
 	return !spares_all(filter, our_calls, sizeof(our_calls)) ||
 	       (threads_want_perf && !spares_all(filter, calls_for_fast_ticks, sizeof(calls_for_fast_ticks))) ||
 	       (settings.options.retainers && !spares_all(filter, calls_for_retainers, sizeof(calls_for_retainers)));
 }
 
+/* Programs pass a null filter to learn what the kernel supports. */
+static bool is_filter(const struct sock_fprog *filter)
+{
+	return filter && filter->filter && filter->len <= BPF_MAXINSNS;
+}
+
 void seccomp_before(unsigned long mode, const void *filter)
 {
-	if (mode == SECCOMP_MODE_STRICT || (mode == SECCOMP_MODE_FILTER && could_kill_us(filter)))
+	bool filters = mode == SECCOMP_MODE_FILTER && is_filter(filter);
+
+	if (mode == SECCOMP_MODE_STRICT || (filters && could_kill_us(filter)))
 		guest_stop_for_sandbox();
+	else if (filters && !spares_all(filter, calls_at_start, sizeof(calls_at_start)))
+		settings_close_run();
 }
 
 long seccomp_watch_syscall(long number, long a, long b, long c, long d, long e, long f)

@@ -35,8 +35,8 @@ def test_report_says_that_a_sandbox_ended_the_recording():
 def test_sandbox_check_knows_every_system_call_that_we_make():
     sources = "".join(path.read_text() for path in ROOT.glob("preload/*/*.[ch]"))
     checked = set(re.findall(r"SYS_(\w+)", (ROOT / "preload/hooks/seccomp.c").read_text()))
-    only_at_start = {"brk", "getcwd", "geteuid", "kill", "symlinkat", "uname"}
-    assert set(re.findall(r"\bsys\((\w+)", sources)) - checked == only_at_start
+    only_in_first_process = {"geteuid", "kill", "symlinkat"}
+    assert set(re.findall(r"\bsys\((\w+)", sources)) - checked == only_in_first_process
 
 
 def assert_entry_points_are_counted_once(profile):

@@ -43,6 +43,9 @@ static struct sock_filter without_timers[] = {
 	VERDICT(ALLOW),
 };
 
+/* Spares all that a running profiler calls, but not one that starts. */
+static struct sock_filter without_uname[] = { LOAD(nr), ON(SYS_uname, KILL_PROCESS), VERDICT(ALLOW) };
+
 enum way { SEVERE_BY_PRCTL, SEVERE_FOR_ALL_THREADS, BY_ARGUMENT, STRICT, WAYS };
 
 static atomic_int started;
@@ -78,12 +81,12 @@ static NOINLINE void confined_child(enum way way)
 }
 
 /* As a launcher does. The filter stays on through fork and exec. */
-static void launch_confined(void)
+static void launch_confined(const struct sock_fprog *filter)
 {
 	pid_t child = fork();
 
 	if (child == 0) {
-		CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, FILTER(without_timers)) == 0, "seccomp: %m");
+		CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) == 0, "seccomp: %m");
 		if ((child = fork()) == 0)
 			_exit(execl("/bin/true", "true", NULL));
 		expect_exit(child, 0);
@@ -111,7 +114,8 @@ int main(void)
 			confined_child(way);
 		expect_exit(child, 0);
 	}
-	launch_confined();
+	launch_confined(FILTER(without_timers));
+	launch_confined(FILTER(without_uname));
 	leniently_confined();
 	return ok();
 }
