@@ -60,6 +60,11 @@ REQUEST(Irecv, REQUEST_RECEIVE, 0)
 REQUEST(Recv_init, REQUEST_LASTING_RECEIVE, 0)
 REQUEST(Send_init, REQUEST_LASTING_SEND, mpi_bytes(count, type))
 REQUEST(Ssend_init, REQUEST_LASTING_SEND, mpi_bytes(count, type))
+REQUEST(Bsend_init, REQUEST_LASTING_SEND, mpi_bytes(count, type))
+REQUEST(Rsend_init, REQUEST_LASTING_SEND, mpi_bytes(count, type))
+
+MPI_COUNTED(Imrecv, (void *data, int count, handle type, void *message, void *request),
+	    (data, count, type, message, request), requests_add(request, REQUEST_RECEIVE, 0))
 
 MPI_COUNTED(Start, (void *request), (request), requests_start(request, 1, &wait->sent))
 MPI_COUNTED(Startall, (int count, void *requests), (count, requests), requests_start(requests, count, &wait->sent))

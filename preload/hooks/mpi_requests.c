@@ -18,7 +18,7 @@ static struct request **buckets;
 /* From the program's allocator, but past our hooks. */
 static void *take_memory(size_t size)
 {
-	void *memory = allocator.malloc(size);
+	void *memory = NEXT(malloc)(size);
 
 	if (!memory && *guest_state == GUEST_RECORDING)
 		arena_count_loss(RAW_LOSS_WAITS);

@@ -51,6 +51,17 @@ def test_messages_are_counted_by_call_and_by_stack(mpi):
     assert re.search(r"total, MPI +62 +3,032 +400 ", report("--format=stats", *files).stdout)
 
 
+def test_buffered_and_ready_requests_and_matched_receives_are_counted(mpi):
+    files, _ = launch(mpi, "--waits", program(mpi), "rarer")
+    assert mpi_messages("sent", files) == {"Start": (8, 256, 36)}
+    assert mpi_messages("received", files) == {"Wait": (8, 256, 36)}
+
+
+def test_messages_are_counted_under_a_sanitizer(mpi):
+    files, _ = launch(mpi, "--waits", "env", "ASAN_OPTIONS=detect_leaks=0", program(mpi, "-fsanitize=address"))
+    assert mpi_messages("received", files) == RECEIVED
+
+
 @pytest.mark.parametrize("binding", ["lazy", "now"])
 def test_ranks_get_a_file_each_and_merge(mpi, binding):
     files, summary = launch(mpi, program(mpi, f"-Wl,-z,{binding}"))

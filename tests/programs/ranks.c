@@ -95,6 +95,30 @@ CENTRE void no_messages(void)
 	assert(MPI_Send(out, 9, MPI_INT, RANKS, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
 	MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_ARE_FATAL);
 }
+
+CENTRE void rarer_requests(void)
+{
+	static char buffer[ROOM];
+	MPI_Request send, receive;
+	MPI_Message message;
+
+	MPI_Buffer_attach(buffer, sizeof(buffer));
+	MPI_Bsend_init(out, 7, MPI_INT, next, 0, MPI_COMM_WORLD, &send);
+	MPI_Start(&send);
+	MPI_Mprobe(previous, 0, MPI_COMM_WORLD, &message, MPI_STATUS_IGNORE);
+	MPI_Imrecv(in, ROOM, MPI_INT, &message, &receive);
+	MPI_Wait(&receive, MPI_STATUS_IGNORE);
+	MPI_Wait(&send, MPI_STATUS_IGNORE);
+	MPI_Request_free(&send);
+
+	MPI_Irecv(in, ROOM, MPI_INT, previous, 0, MPI_COMM_WORLD, &receive);
+	MPI_Barrier(MPI_COMM_WORLD);
+	MPI_Rsend_init(out, 9, MPI_INT, next, 0, MPI_COMM_WORLD, &send);
+	MPI_Start(&send);
+	MPI_Wait(&receive, MPI_STATUS_IGNORE);
+	MPI_Wait(&send, MPI_STATUS_IGNORE);
+	MPI_Request_free(&send);
+}
 /* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 /* Arguments that a rank need not give are invalid. */
@@ -121,6 +145,10 @@ int main(int argc, char **argv)
 	next = (rank + 1) % RANKS;
 	previous = (rank + RANKS - 1) % RANKS;
 	out[0] = rank;
+	if (argc > 1) {
+		rarer_requests();
+		return MPI_Finalize();
+	}
 	uneven();
 	catch_up();
 	blocking();
