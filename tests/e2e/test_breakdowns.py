@@ -121,6 +121,11 @@ def test_one_moment_and_growth(exact):
     assert not any(name.startswith("load_once") for name in since)
 
 
+def test_threads_have_the_names_that_their_creator_gives_them():
+    allocs = record(build("names_its_threads.c"), exact=True).folded("allocs", "--by=thread")
+    assert {stack[0] for stack in allocs.stacks} >= {f"worker-{number}" for number in range(100)}
+
+
 def test_timeline_cuts_time():
     profile = scene("growth", False, timeline=True)
     loaded = re.search(r"^MARK (.*)", profile.report("--format=hp"), re.M)[1]
