@@ -2,7 +2,6 @@
 
 #include "file/names.h"
 #include "os/pool.h"
-#include "os/proc.h"
 #include "record/filter.h"
 #include "record/heap.h"
 #include "run/profile.h"
@@ -185,35 +184,6 @@ struct slot *guest_enter_if_recording(void)
 	return *guest_state == GUEST_RECORDING && !guest_is_vfork_child() ? guest_enter() : NULL;
 }
 
-static void stop_ticks(struct slot *slot, void *unused)
-{
-	(void)unused;
-	timer_stop(&slot->timer);
-}
-
-/* Every thread's variables lie at the same distances from each other. */
-static void notice_work(struct slot *slot, void *found)
-{
-	const struct self *its = (const void *)((uintptr_t)slot->tally + ((uintptr_t)&self - (uintptr_t)&tally));
-
-	if (slot != self.slot && (LOAD(its->busy) || proc_thread_holds_signal(slot->tid, TIMER_SIGNAL)))
-		*(bool *)found = true;
-}
-
-/* The filter may be for all threads, and would kill one that is in a tick or is recording. */
-static void wait_for_other_threads(void)
-{
-	enum { MOST_NAPS = 2000 };
-	const struct timespec nap = { .tv_nsec = NS_PER_MS };
-	bool working = header->threads_alive > 1;
-
-	for (int naps = 0; working && naps < MOST_NAPS; naps++) {
-		sys(nanosleep, &nap);
-		working = false;
-		slots_each(notice_work, &working);
-	}
-}
-
 void guest_stop_for_sandbox(void)
 {
 	if (process.off || guest_is_vfork_child() || !guest_enter())
@@ -225,8 +195,7 @@ void guest_stop_for_sandbox(void)
 	settings.options.waits = false;
 	settings_close_run();
 	set_state(GUEST_OFF);
-	slots_each(stop_ticks, NULL);
-	wait_for_other_threads();
+	threads_stop();
 	guest_leave();
 }
 

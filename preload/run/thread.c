@@ -180,3 +180,32 @@ void threads_start(void)
 	threads.main_phase = raw_frame(RAW_TAG_NOTE, 0, RAW_NOTE_INIT);
 	pthread_key_create(&threads.ending, on_thread_end);
 }
+
+static void stop_ticks(struct slot *slot, void *unused)
+{
+	(void)unused;
+	timer_stop(&slot->timer);
+}
+
+/* Every thread's variables lie at the same distances from each other. */
+static void notice_work(struct slot *slot, void *found)
+{
+	const struct self *its = (const void *)((uintptr_t)slot->tally + ((uintptr_t)&self - (uintptr_t)&tally));
+
+	if (slot != self.slot && (LOAD(its->busy) || proc_thread_holds_signal(slot->tid, TIMER_SIGNAL)))
+		*(bool *)found = true;
+}
+
+void threads_stop(void)
+{
+	enum { MOST_NAPS = 2000 };
+	const struct timespec nap = { .tv_nsec = NS_PER_MS };
+	bool working = header->threads_alive > 1;
+
+	slots_each(stop_ticks, NULL);
+	for (int naps = 0; working && naps < MOST_NAPS; naps++) {
+		sys(nanosleep, &nap);
+		working = false;
+		slots_each(notice_work, &working);
+	}
+}
