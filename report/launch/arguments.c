@@ -17,7 +17,7 @@ static const struct {
 
 static const struct option_spec *find_short_flag(char letter)
 {
-	for (size_t i = 0; i < sizeof(short_flags) / sizeof(*short_flags); i++)
+	for (size_t i = 0; i < COUNT_OF(short_flags); i++)
 		if (short_flags[i].letter == letter)
 			return option_find(short_flags[i].name, strlen(short_flags[i].name));
 	return NULL;
@@ -116,7 +116,7 @@ static void print_option(FILE *out, const struct option_spec *spec)
 {
 	int width = fprintf(out, "  ");
 
-	for (size_t i = 0; i < sizeof(short_flags) / sizeof(*short_flags); i++)
+	for (size_t i = 0; i < COUNT_OF(short_flags); i++)
 		if (strcmp(short_flags[i].name, spec->name) == 0)
 			width += fprintf(out, "-%c, ", short_flags[i].letter);
 	width += fprintf(out, "--%s%s%s", spec->name, spec->value ? "=" : "", spec->value ?: "");

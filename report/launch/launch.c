@@ -3,9 +3,10 @@
 #include "base/alloc.h"
 #include "base/error.h"
 #include "launch/arguments.h"
+#include "launch/death.h"
 #include "launch/supervise.h"
 #include "launch/target.h"
-#include "live/live.h"
+#include "read/input.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -141,6 +142,17 @@ static void summarise(const struct launch *launch, char *profile)
 		waitpid(pid, NULL, 0);
 }
 
+static int32_t rank_of(const char *profile)
+{
+	struct input in;
+	struct error err;
+
+	if (!input_open(&in, profile, &err))
+		return -1;
+	input_close(&in);
+	return in.header.rank;
+}
+
 static void finish(struct launch *launch, int status)
 {
 	const struct options *options = &launch->arguments.options;
@@ -150,8 +162,8 @@ static void finish(struct launch *launch, int status)
 
 	remove_scratch(launch);
 	if (written && WIFSIGNALED(status))
-		control_record_signal(profile, WTERMSIG(status));
-	if (written && !status && !options->quiet && control_rank_of(profile) > 0)
+		death_record(profile, WTERMSIG(status));
+	if (written && !status && !options->quiet && rank_of(profile) > 0)
 		return; /* rank 0 speaks for all that end well */
 	if (written && !options->quiet)
 		summarise(launch, profile);

@@ -3,7 +3,6 @@
 #define PROF_LIVE_H
 
 #include <stdbool.h>
-#include <stdint.h>
 
 struct error;
 
@@ -17,12 +16,6 @@ bool control_parse(const char *text, struct control_request *request, struct err
 
 /* Fails if no process of the run is alive. */
 bool control_send(const char *path, const struct control_request *request, struct error *err);
-
-/* Notes in a profile that this signal has just ended its first process, or what that had become by exec. */
-void control_record_signal(const char *path, int signal_number);
-
-/* The MPI rank of the profile's first process, or -1. */
-int32_t control_rank_of(const char *path);
 
 struct profile;
 

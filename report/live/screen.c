@@ -1,13 +1,12 @@
 #include "live/screen.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "text/columns.h"
 #include "text/units.h"
 
 #include <curses.h>
 #include <math.h>
-
-#define NS_PER_SECOND 1e9
 
 enum { LINE_TITLE, LINE_TOTALS, LINE_VIEW, LINE_HEADING, LINE_FIRST_ROW };
 enum { MODULE_WIDTH = 16, WIDTH_FOR_MODULES = 100 };

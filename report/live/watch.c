@@ -3,12 +3,12 @@
 
 #include "live/screen.h"
 
+#include "base/clock.h"
+
 #include <curses.h>
 #include <poll.h>
-#include <time.h>
 #include <unistd.h>
 
-#define NS_PER_SECOND 1e9
 #define MS_PER_SECOND 1e3
 #define SHORTEST_PERIOD_SECONDS 1.0
 
@@ -30,10 +30,7 @@ struct watcher {
 
 static double clock_seconds(void)
 {
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return (double)now.tv_sec + (double)now.tv_nsec / NS_PER_SECOND;
+	return (double)monotonic_ns() / NS_PER_SECOND;
 }
 
 static void forget_before(struct watcher *watcher)

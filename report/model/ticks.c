@@ -5,6 +5,7 @@
  * was; and work that keeps step with the kernel's tick is missed. So a thread's ticks are scaled down to its own clock,
  * then all ticks to the process's, and what is still left over goes to SYSTEM. */
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "model/load.h"
 
 static const double most_lateness = 1.15;
@@ -197,7 +198,7 @@ static uint64_t round_period(uint64_t mean_ns, uint64_t asked_ns)
 void ticks_finish(struct loader *loader)
 {
 	struct run *run = &loader->profile->run;
-	uint64_t asked_ns = 1000000000 / larger(run->rate_hz, 1);
+	uint64_t asked_ns = NS_PER_SECOND / larger(run->rate_hz, 1);
 
 	run->tick_ns = larger(loader->ticks ? loader->tick_time_ns / loader->ticks : asked_ns, 1);
 	run->period_ns = round_period(run->tick_ns, asked_ns);

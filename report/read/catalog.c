@@ -5,21 +5,22 @@
 #include <limits.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 struct finder {
 	struct catalog *catalog;
-	struct interner files, folders; /* those seen */
-	struct map runs;		/* run_id to number */
+	struct interner files; /* those seen, and folders */
+	struct map runs;       /* run_id to number */
 };
 
-static bool is_new(struct interner *seen, const void *key, size_t size)
+static bool is_new_file(struct finder *finder, dev_t device, ino_t inode)
 {
-	size_t before = seen->entries.count;
+	const uint64_t identity[] = { device, inode };
+	size_t before = finder->files.entries.count;
 
-	return intern_bytes(seen, key, size) == before;
+	return intern_bytes(&finder->files, identity, sizeof(identity)) == before;
 }
 
 static const char *read_program(struct catalog *catalog, const struct input *in)
@@ -38,9 +39,8 @@ static const char *read_program(struct catalog *catalog, const struct input *in)
 static void add_source(struct finder *finder, const struct input *in, bool named)
 {
 	const struct raw_header *header = &in->header;
-	const uint64_t identity[] = { in->device, in->inode };
 
-	if (!is_new(&finder->files, identity, sizeof(identity)))
+	if (!is_new_file(finder, in->device, in->inode))
 		return;
 
 	struct source source = {
@@ -51,6 +51,7 @@ static void add_source(struct finder *finder, const struct input *in, bool named
 		.run = map_intern(&finder->runs, header->run_id, finder->runs.count),
 		.pid = header->pid,
 		.rank = header->rank,
+		.flags = header->flags,
 		.end_kind = header->end_kind,
 		.start_monotonic_ns = header->start_monotonic_ns,
 		.latest = header->latest,
@@ -95,9 +96,10 @@ static int is_visible(const struct dirent *entry)
 static void add_children(struct finder *finder, const char *folder, const uint64_t *run_id)
 {
 	struct dirent **entries = NULL;
+	struct stat status;
 	struct error err;
 
-	if (!is_new(&finder->folders, folder, strlen(folder)))
+	if (stat(folder, &status) == 0 && !is_new_file(finder, status.st_dev, status.st_ino))
 		return;
 
 	int count = scandir(folder, &entries, is_visible, alphasort);
@@ -116,19 +118,28 @@ static void add_children(struct finder *finder, const char *folder, const uint64
 	free(entries);
 }
 
+static void add_children_of(struct finder *finder, const char *path, uint64_t run_id)
+{
+	char *folder = xasprintf("%s%s", path, RAW_CHILDREN_SUFFIX);
+
+	add_children(finder, folder, &run_id);
+	free(folder);
+}
+
+/* A link, such as profrun --link makes, has its children beside the file that it leads to. */
 static bool add_run(struct finder *finder, const char *path, struct error *err)
 {
+	char real[PATH_MAX];
+	struct stat status;
 	struct input in;
 
 	if (!input_open(&in, path, err))
 		return false;
 	add_source(finder, &in, true);
 	input_close(&in);
-
-	char *folder = xasprintf("%s%s", path, RAW_CHILDREN_SUFFIX);
-
-	add_children(finder, folder, &in.header.run_id);
-	free(folder);
+	add_children_of(finder, path, in.header.run_id);
+	if (lstat(path, &status) == 0 && S_ISLNK(status.st_mode) && realpath(path, real))
+		add_children_of(finder, real, in.header.run_id);
 	return true;
 }
 
@@ -175,14 +186,6 @@ static int compare_sources(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
-static uint64_t monotonic_ns(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000000000ULL + now.tv_nsec;
-}
-
 static void place_in_time(struct catalog *catalog)
 {
 	const struct source *first = catalog->sources.items;
@@ -219,7 +222,6 @@ bool catalog_build(struct catalog *catalog, const char *const *paths, size_t cou
 	vec_sort(&catalog->sources, compare_sources);
 	place_in_time(catalog);
 	interner_free(&finder.files);
-	interner_free(&finder.folders);
 	map_free(&finder.runs);
 	return found;
 }

@@ -13,6 +13,7 @@ struct source {
 	uint32_t run; /* the files of one run share a number, from 0 in the order named */
 	uint32_t pid;
 	int32_t rank;
+	uint32_t flags; /* enum raw_flag */
 	enum raw_end end_kind;
 	uint64_t start_monotonic_ns;
 	uint64_t start_ns, end_ns;  /* since its run began */

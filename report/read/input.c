@@ -12,6 +12,10 @@ size_t input_read(const struct input *in, uint64_t offset, void *buffer, size_t 
 {
 	size_t done = 0;
 
+	if (offset < in->head_size) {
+		done = size < in->head_size - offset ? size : in->head_size - offset;
+		memcpy(buffer, in->head + offset, done);
+	}
 	while (done < size) {
 		ssize_t got =
 			TEMP_FAILURE_RETRY(pread(in->fd, (char *)buffer + done, size - done, (off_t)(offset + done)));
@@ -27,6 +31,8 @@ uint64_t input_size(const struct input *in)
 {
 	struct stat status;
 
+	if (!in->running)
+		return in->size;
 	return fstat(in->fd, &status) ? 0 : status.st_size;
 }
 
@@ -51,6 +57,7 @@ static bool check_regular(struct input *in, struct error *err)
 		return error_set(err, "%s: is a pipe or a device; a profile must be a regular file", in->path);
 	in->device = status.st_dev;
 	in->inode = status.st_ino;
+	in->size = status.st_size;
 	return true;
 }
 
@@ -97,6 +104,9 @@ static bool header_is_sound(const struct raw_header *header)
 
 static bool read_header(struct input *in, struct error *err)
 {
+	if (!in->running)
+		in->head_size = input_read(in, 0, in->head, in->size < sizeof(in->head) ? in->size : sizeof(in->head));
+
 	struct raw_header *header = &in->header;
 	size_t size = input_read(in, 0, header, sizeof(*header));
 
@@ -115,10 +125,10 @@ static bool read_header(struct input *in, struct error *err)
 	return true;
 }
 
-bool input_open(struct input *in, const char *path, struct error *err)
+static bool open_for(int access, struct input *in, const char *path, struct error *err)
 {
 	/* Without O_NONBLOCK, opening a FIFO would wait for a writer. */
-	*in = (struct input){ .path = path, .fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) };
+	*in = (struct input){ .path = path, .fd = open(path, access | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) };
 	if (in->fd < 0)
 		return error_set(err, "%s: %s", path, strerror(errno));
 
@@ -128,6 +138,21 @@ bool input_open(struct input *in, const char *path, struct error *err)
 		return true;
 	input_close(in);
 	return false;
+}
+
+bool input_open(struct input *in, const char *path, struct error *err)
+{
+	return open_for(O_RDONLY, in, path, err);
+}
+
+bool input_open_to_change(struct input *in, const char *path, struct error *err)
+{
+	if (!open_for(O_RDWR, in, path, err))
+		return false;
+	if (in->header.version == RAW_VERSION)
+		return true;
+	input_close(in);
+	return error_set(err, "%s: written by another version of libprof", path);
 }
 
 void input_close(struct input *in)

@@ -9,6 +9,8 @@
 #include "base/error.h"
 #include "shared/layout.h"
 
+enum { INPUT_HEAD_BYTES = 16384 };
+
 struct input {
 	const char *path;
 	int fd;
@@ -16,6 +18,11 @@ struct input {
 	ino_t inode;
 	bool running; /* its process is still writing it */
 	struct raw_header header;
+
+	/* Only once it has stopped. A run may have thousands of small files, and each then takes one read. */
+	uint64_t size;
+	size_t head_size;
+	char head[INPUT_HEAD_BYTES];
 };
 
 /* No counter of a real run comes near 2^56, and many such can be added without overflow. */
@@ -31,8 +38,9 @@ static inline bool is_level(int64_t value)
 
 bool usage_is_sound(const struct raw_usage *usage);
 
-/* Fails, naming the file and the cause, unless it has a whole header of our version. Keeps `path`. */
+/* Fails, naming the file and the cause, unless it has a whole header of a version that we read. Keeps `path`. */
 bool input_open(struct input *in, const char *path, struct error *err);
+bool input_open_to_change(struct input *in, const char *path, struct error *err); /* of our own version alone */
 void input_close(struct input *in);
 
 /* Returns how many bytes there were; the rest of the buffer is left alone. */

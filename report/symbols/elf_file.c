@@ -1,6 +1,7 @@
 #include "symbols/elf_file.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -10,8 +11,6 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define NS_PER_SECOND 1000000000ULL
 
 static bool adopt(struct elf_file *file, Elf *elf)
 {
@@ -44,7 +43,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
 		return false;
 	file->path = xstrdup(path);
 	file->size = (uint64_t)status.st_size;
-	file->mtime_ns = status.st_mtim.tv_sec * NS_PER_SECOND + status.st_mtim.tv_nsec;
+	file->mtime_ns = timespec_ns(status.st_mtim);
 	return true;
 }
 

@@ -1,13 +1,13 @@
 /* Reads /tmp/perf-PID.map, where runtimes list the code that they generate: `START SIZE name`, in hexadecimal. */
 #include "symbols/binary.h"
 
+#include "base/clock.h"
+
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-#define NS_PER_SECOND 1000000000ULL
 
 /* File times come from a coarse clock, and archives round them down. */
 static bool is_from_this_process(const struct stat *status, uint64_t start_unix_ns)

@@ -1,6 +1,7 @@
 #include "symbols/locate.h"
 
 #include "base/alloc.h"
+#include "base/clock.h"
 #include "symbols/debuginfod.h"
 
 #include <elfutils/libdwelf.h>
@@ -16,7 +17,6 @@
 #include <unistd.h>
 
 #define SYSTEM_DEBUG_DIR "/usr/lib/debug"
-#define NS_PER_SECOND 1000000000ULL
 
 enum { LONGEST_BUILD_ID = 64 };
 

@@ -1,6 +1,7 @@
 /* The processes of a run: grouped by program or, with -P, one by one. */
 #include <string.h>
 
+#include "base/alloc.h"
 #include "text/sections.h"
 
 enum { USUAL_PROGRAMS = 10 };
@@ -9,7 +10,7 @@ static void add_usage_columns(struct table *table)
 {
 	static const char *const titles[] = { "CPU", "alloc", "allocs", "peak heap", "max RSS" };
 
-	for (size_t i = 0; i < sizeof(titles) / sizeof(*titles); i++)
+	for (size_t i = 0; i < COUNT_OF(titles); i++)
 		table_column(table, titles[i], COLUMN_NUMBER);
 	table_column(table, "END", COLUMN_TEXT);
 }

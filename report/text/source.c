@@ -6,6 +6,7 @@
 
 #include "base/alloc.h"
 #include "base/clean.h"
+#include "base/clock.h"
 #include "text/sections.h"
 
 enum { CONTEXT_LINES = 4, TAB_WIDTH = 4, USUAL_FUNCTIONS = 10 };
@@ -27,7 +28,7 @@ static FILE *open_regular(const char *folder, const char *path, const struct she
 	struct stat status;
 	FILE *file = stat(whole, &status) == 0 && S_ISREG(status.st_mode) ? fopen(whole, "re") : NULL;
 
-	if (file && (uint64_t)status.st_mtime > sheet->profile->run.start_unix_ns / 1000000000)
+	if (file && (uint64_t)status.st_mtime > sheet->profile->run.start_unix_ns / NS_PER_SECOND)
 		sheet_say(sheet, "This file is newer than the run, so its lines may have moved.");
 	free(whole);
 	return file;

@@ -1,5 +1,7 @@
 #include "text/units.h"
 
+#include "base/clock.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -60,7 +62,7 @@ struct figure units_percent(double part, double whole)
 
 struct figure units_date(uint64_t unix_ns)
 {
-	time_t seconds = (time_t)(unix_ns / 1000000000);
+	time_t seconds = (time_t)(unix_ns / NS_PER_SECOND);
 	struct figure figure;
 	struct tm date;
 

@@ -92,7 +92,7 @@ def test_a_wrong_command_is_a_usage_error(command, message):
 def test_only_a_running_profile_is_changed():
     assert "No such file" in control("stop", status=1)
     Path(FILE).write_text("notes\n" * 1000)
-    assert "not a profile" in control("stop", status=1)
+    assert "not a libprof profile" in control("stop", status=1)
     Path(FILE).unlink()
     contents = record("true", output=FILE).path.read_bytes()
     assert "has ended" in control("stop", status=1)

@@ -40,6 +40,13 @@ def test_process_selects_one_and_inherited_frees_make_nothing_negative(exact):
             assert folded.total < BLOCK * BLOCKS[who] + 10000  # dprintf has a buffer
 
 
+def test_a_link_stands_for_the_whole_tree():
+    Path("runs").mkdir()
+    profrun("--exact", "--link=latest", "-o", "runs/first.prof.raw", build("three_generations.c"))
+    assert by_generation(Profile("latest").folded("allocs"), "hold") == BLOCKS
+    assert by_generation(Profile("latest").folded("allocs", "runs/first.prof.raw"), "hold") == BLOCKS
+
+
 def test_table_of_processes_groups_those_of_one_program():
     program = build("ends_abruptly.c")
     profile = record("sh", "-c", f"for i in 1 2 3; do '{program}'; done; :")
