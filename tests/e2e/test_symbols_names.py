@@ -153,9 +153,10 @@ def test_the_public_alias_is_preferred(options):
     assert [chain[0].name for chain in ask(LIBC, [exported[name] for name in names], *options).answers] == names
 
 
-def test_stripped_code_has_one_name_for_each_real_function():
+@pytest.mark.parametrize("removed", [[], ["--remove-section=.eh_frame_hdr"]], ids=["search table", "none"])
+def test_stripped_code_has_one_name_for_each_real_function(removed):
     path = program("gcc")
-    run("strip", path, "-o", "bare")
+    run("strip", *removed, path, "-o", "bare")
     parts = [(start, size) for _, start, size in symbols(path)]
     result = ask("bare", [at for start, size in parts for at in (start, start + size - 1)])
     assert [chain[0].name for chain in result.answers] == [f"bare+{start:#x}" for start, _ in parts for _ in "ab"]

@@ -1,7 +1,10 @@
+#include <fnmatch.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "base/clean.h"
 #include "base/intern.h"
+#include "base/pattern.h"
 #include "unit.h"
 
 static const struct {
@@ -27,6 +30,7 @@ START_TEST(names_become_printable_utf8_and_shell_words)
 
 	ck_assert_str_eq(text, spellings[_i].text);
 	ck_assert_str_eq(again, text);
+	ck_assert(text_is_clean(spellings[_i].raw) == !strcmp(text, spellings[_i].raw));
 	ck_assert_str_eq(word, spellings[_i].word);
 	free(text);
 	free(again);
@@ -63,10 +67,23 @@ START_TEST(interned_bytes_differ_by_their_trailing_zeros)
 }
 END_TEST
 
+START_TEST(a_pattern_matches_what_fnmatch_does)
+{
+	static const char *const words[] = { "",   "*",	 "a",	  "ab",	  "abc", "a*",	"a*c",
+					     "*c", "a?", "a[bc]", "a\\*", "a[",	 "a\\", "b*" };
+
+	for (size_t i = 0; i < COUNT_OF(words); i++)
+		for (size_t j = 0; j < COUNT_OF(words); j++)
+			ck_assert_msg(pattern_matches(words[i], words[j]) == !fnmatch(words[i], words[j], 0),
+				      "%s on %s", words[i], words[j]);
+}
+END_TEST
+
 void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, names_become_printable_utf8_and_shell_words, 0,
 			    sizeof(spellings) / sizeof(*spellings));
+	tcase_add_test(tests, a_pattern_matches_what_fnmatch_does);
 	tcase_add_test(tests, a_map_keeps_every_key_as_it_grows);
 	tcase_add_test(tests, interned_bytes_differ_by_their_trailing_zeros);
 }
