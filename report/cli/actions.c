@@ -120,13 +120,12 @@ static enum status make_report(const struct loader *loader, struct error *err)
 			goto out;
 	}
 	report.profile = profile = load(loader, &request->files, err);
-	if (profile && settle_profile(request, profile, err) && write_report(request, report, err))
+	if (profile && settle_profile(request, profile, err) && settle_pair(base, profile, err) &&
+	    write_report(request, report, err))
 		status = check_conditions(request, &report, err);
 out:
-	if (profile)
-		profile_destroy(profile);
-	if (base)
-		profile_destroy(base);
+	profile_destroy(profile);
+	profile_destroy(base);
 	return status;
 }
 

@@ -114,7 +114,7 @@ static bool check_pairs(const struct request *request, struct error *err)
 		{ "base", "annotate" }, { "base", "growth" },
 	};
 	const struct query *query = &request->query;
-	bool over_time = query->has_from || query->has_to || request->report.view == VIEW_GROWTH;
+	bool over_time = query_cuts(query) || request->report.view == VIEW_GROWTH;
 	const char *view;
 
 	for (size_t i = 0; i < COUNT_OF(exclusive); i++)
@@ -158,7 +158,7 @@ static bool narrow(const struct request *request, uint32_t *possible, uint32_t a
 static bool possible_metrics(const struct request *request, uint32_t *possible, struct error *err)
 {
 	const struct query *query = &request->query;
-	bool cuts = query->has_from || query->has_to, at = cli_option_given(request, "at");
+	bool cuts = query_cuts(query), at = cli_option_given(request, "at");
 	const char *cutter = at ? "at" : query->has_from ? "from" : "to";
 
 	*possible = request->report.metric_given ? METRIC_BIT(query->metric) : EVERY_METRIC;
@@ -234,7 +234,7 @@ bool settle_profile(const struct request *request, struct profile *profile, stru
 {
 	struct query *query = &profile->query;
 
-	if ((query->has_from || query->has_to) && query->metric == METRIC_TIME && !profile->run.has_timeline) {
+	if (query_cuts(query) && query->metric == METRIC_TIME && !profile->run.has_timeline) {
 		if (request->report.metric_given || !(request->format->metrics & METRIC_BIT(METRIC_LIVE)))
 			return error_set(err, "--from and --to cut time only in a profile recorded with --timeline");
 		query->metric = METRIC_LIVE;
@@ -243,4 +243,12 @@ bool settle_profile(const struct request *request, struct profile *profile, stru
 	const char *lack = profile_lacks(profile, query->metric, query->by);
 
 	return !lack || error_set(err, "%s", lack);
+}
+
+bool settle_pair(const struct profile *base, const struct profile *profile, struct error *err)
+{
+	if (base && query_cuts(&profile->query) && base->run.has_timeline != profile->run.has_timeline)
+		return error_set(err, "--at, --from and --to would cut the time of one side alone; record both with "
+				      "--timeline, or neither");
+	return true;
 }

@@ -114,7 +114,7 @@ static void write_header(const struct writer *writer, const struct tree *tree)
 
 	fprintf(writer->out,
 		"# callgrind format\nversion: 1\ncreator: libprof %s\ncmd: %s\npositions: line\nevents:", PROF_VERSION,
-		export_process(writer->profile)->command);
+		run_main_process(&writer->profile->run)->command);
 	for (size_t i = 0; i < writer->metrics.count; i++) {
 		const struct metric_spec *spec = &metric_specs[writer->metrics.items[i]];
 

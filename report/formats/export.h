@@ -21,9 +21,4 @@ uint32_t export_line(const struct profile *profile, const struct frame *frame);
 /* `file.c:20`, or NULL; for the caller to free. */
 char *export_source(const char *file, uint32_t line);
 
-static inline const struct process *export_process(const struct profile *profile)
-{
-	return &profile->run.processes.items[profile->run.main_process];
-}
-
 #endif

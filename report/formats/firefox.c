@@ -79,7 +79,7 @@ static void gather_events(struct writer *writer)
 
 static void write_meta(struct stream *stream, const struct profile *profile)
 {
-	const struct process *process = export_process(profile);
+	const struct process *process = run_main_process(&profile->run);
 
 	stream_open(stream, "meta", '{');
 	stream_integer(stream, "version", GECKO_VERSION);

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/alloc.h"
-#include "formats/export.h"
 #include "formats/formats.h"
 #include "formats/ghc_terms.h"
 #include "model/flat.h"
@@ -126,7 +125,7 @@ static void write_summary(const struct writer *writer)
 	uint64_t ns = terms->tree->total[terms->time][ROOT];
 
 	fprintf(writer->out, "\t%s Time and Allocation Profiling Report  (Final)\n\n\t   %s\n\n", terms->end_time.text,
-		export_process(writer->profile)->command);
+		run_main_process(&writer->profile->run)->command);
 	fprintf(writer->out, "\ttotal time  = %11.2f secs   (%" PRIu64 " ticks @ %" PRIu64 " us, 1 processor)\n",
 		ns / 1e9, ghc_ticks(ns, writer->tick_ns), writer->tick_ns / 1000);
 	fprintf(writer->out, "\ttotal alloc = %11s bytes  (excludes profiling overheads)\n\n",

@@ -45,7 +45,7 @@ static char *label_of(const struct band *band, enum by by, size_t width)
 
 static void write_heading(FILE *out, const struct run *run)
 {
-	char *job = columns_fit(run->processes.items[run->main_process].command, LONGEST_JOB, CUT_END);
+	char *job = columns_fit(run_main_process(run)->command, LONGEST_JOB, CUT_END);
 
 	fputs("JOB \"", out);
 	for (const char *at = job; *at; at++) {

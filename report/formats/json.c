@@ -1,5 +1,4 @@
 /* The JSON of GHC's +RTS -pj. */
-#include "formats/export.h"
 #include "formats/formats.h"
 #include "formats/ghc_terms.h"
 #include "formats/stream.h"
@@ -9,7 +8,7 @@ enum { TICK_US = 1000, TICK_NS = TICK_US * 1000 };
 
 static void write_summary(struct stream *stream, const struct profile *profile, const struct ghc_terms *terms)
 {
-	const struct process *process = export_process(profile);
+	const struct process *process = run_main_process(&profile->run);
 	uint64_t ticks = ghc_ticks(terms->tree->total[terms->time][ROOT], TICK_NS);
 
 	stream_text(stream, "program", process->program);

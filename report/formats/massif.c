@@ -118,7 +118,7 @@ bool massif_write(FILE *out, const struct report *report, struct error *err __at
 	struct series *series = series_build(profile, BY_KIND, 0);
 
 	fputs("desc: (none)\ncmd: ", out);
-	write_text(out, export_process(profile)->command);
+	write_text(out, run_main_process(&profile->run)->command);
 	fputs("\ntime_unit: ms\n", out);
 	for (size_t moment = 0; moment < profile->moments.count; moment++) {
 		uint64_t bytes = 0;

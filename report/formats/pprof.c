@@ -109,7 +109,7 @@ static void put_header(struct writer *writer)
 	header.period_type = &period_type;
 	header.period = run->period_ns;
 	put(writer, &header);
-	put_item(writer, comment_text, text(writer, export_process(writer->profile)->command));
+	put_item(writer, comment_text, text(writer, run_main_process(&writer->profile->run)->command));
 	for (size_t i = 0; i < writer->type_count; i++) {
 		Pprof__ValueType type = value_type(writer, &writer->types[i]);
 

@@ -68,7 +68,7 @@ bool speedscope_write(FILE *out, const struct report *report, struct error *err 
 	stream_open(stream, NULL, '{');
 	stream_members(stream,
 		       json_pack("{ss ss ss}", "$schema", "https://www.speedscope.app/file-format-schema.json", "name",
-				 export_process(profile)->command, "exporter", "libprof@" PROF_VERSION));
+				 run_main_process(&profile->run)->command, "exporter", "libprof@" PROF_VERSION));
 	stream_open(stream, "shared", '{');
 	stream_array(stream, "frames", i, profile->centres.count,
 		     write_frame(stream, profile, &profile->centres.items[i]));

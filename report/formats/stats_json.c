@@ -116,7 +116,7 @@ bool stats_json_write(FILE *out, const struct report *report, struct error *err)
 	vec_each(warning, &report->profile->warnings)
 		json_array_append_new(warnings, json_string(*warning));
 
-	json_t *stats = OBJECT("command", json_string(run->processes.items[run->main_process].command), "running",
+	json_t *stats = OBJECT("command", json_string(run_main_process(run)->command), "running",
 			       json_boolean(run->running), MEMBER(run, start_unix_ns), MEMBER(run, ranks),
 			       MEMBER(run, deepest_stack), "heap", heap_of(report->profile), "rss",
 			       OBJECT(NUMBER("max", run->max_rss), MEMBER(rss, time_ns), MEMBER(rss, total),

@@ -56,16 +56,14 @@ static bool is_at(const struct tally *tally, uint32_t stack, const struct activi
 /* By stack: its outermost frame in the first centre of the trail, or NONE. */
 static uint32_t *find_entries(const struct tally *tally)
 {
-	const struct profile *profile = tally->profile;
-	uint32_t *entries = xcalloc(profile->stacks.count, sizeof(*entries));
+	bool *first = xcalloc(tally->profile->centres.count, sizeof(*first));
 
-	for (uint32_t stack = 0; stack < profile->stacks.count; stack++) {
-		uint32_t parent = profile->stacks.items[stack].parent;
+	for (size_t i = 0; i < tally->profile->centres.count; i++)
+		first[i] = tally->keys[i] == tally->view->trail.items[0].key;
 
-		entries[stack] = parent == NONE ? NONE : entries[parent];
-		if (entries[stack] == NONE && is_at(tally, stack, tally->view->trail.items))
-			entries[stack] = stack;
-	}
+	uint32_t *entries = stacks_outermost(tally->profile, first);
+
+	free(first);
 	return entries;
 }
 

@@ -98,7 +98,7 @@ static void put_names(const char *name, const char *module)
 static void draw_summary(const struct screen *screen)
 {
 	const struct run *run = &screen->profile->run;
-	const struct process *first = &run->processes.items[run->main_process];
+	const struct process *first = run_main_process(run);
 	const double *totals = screen->activity->totals;
 	size_t running = 0;
 

@@ -35,8 +35,7 @@ static double clock_seconds(void)
 
 static void forget_before(struct watcher *watcher)
 {
-	if (watcher->before)
-		profile_destroy(watcher->before);
+	profile_destroy(watcher->before);
 	watcher->before = NULL;
 }
 

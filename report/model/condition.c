@@ -111,25 +111,24 @@ static bool measure(const struct profile *profile, const char *pattern, enum met
 		    double *variance)
 {
 	bool *matches = xcalloc(profile->centres.count, sizeof(*matches)), found = false;
-	bool *under = xcalloc(profile->stacks.count, sizeof(*under));
 
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		const struct centre *centre = &profile->centres.items[i];
 
 		found |= matches[i] = *pattern ? centre_matches(centre, pattern) : i == ROOT;
 	}
-	for (size_t i = 0; i < profile->stacks.count; i++)
-		under[i] = matches[stack_frame(profile, i)->centre] ||
-			   (i != ROOT && under[profile->stacks.items[i].parent]);
+
+	uint32_t *entries = stacks_outermost(profile, matches);
+
 	for (size_t i = 0; i < profile->samples.count; i++) {
-		if (!under[profile->samples.items[i].stack])
+		if (entries[profile->samples.items[i].stack] == NONE)
 			continue;
 		*cost += profile->cost[metric][i];
 		*variance += profile->variance[metric] ? profile->variance[metric][i] : 0;
 	}
 	if (!*pattern)
 		*cost = profile->total[metric];
-	free(under);
+	free(entries);
 	free(matches);
 	return found;
 }

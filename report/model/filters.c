@@ -87,7 +87,7 @@ bool filters_keep_stack(const struct loader *loader, uint8_t filters)
 	return !(filters & 1 << FILTER_IGNORE) && (filters & 1 << FILTER_FOCUS || !loader->profile->query.focus.count);
 }
 
-static const char *resembling_centre(const struct profile *profile, const char *pattern)
+const char *profile_resembling(const struct profile *profile, const char *pattern)
 {
 	const char *best = NULL;
 
@@ -100,7 +100,7 @@ static const char *resembling_centre(const struct profile *profile, const char *
 static void warn_unmatched(struct profile *profile, enum filter filter, const char *pattern)
 {
 	bool of_centres = filter <= FILTER_SUBSUME;
-	const char *resembling = of_centres ? resembling_centre(profile, pattern) : NULL;
+	const char *resembling = of_centres ? profile_resembling(profile, pattern) : NULL;
 
 	profile_warn(profile, "--%s=%s matches no %s in the profile%s%s%s", filter_options[filter], pattern,
 		     of_centres ? "function or module" : filter_options[filter], resembling ? "; did you mean " : "",

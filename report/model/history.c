@@ -11,11 +11,6 @@ enum {
 	GROWTH_CANDIDATES = 1000, /* so many of those that grew most are looked at closely */
 };
 
-static enum metric level_metric(const struct profile *profile)
-{
-	return profile->query.metric == METRIC_MAPPED ? METRIC_MAPPED : METRIC_LIVE;
-}
-
 static bool is_true_peak(const struct profile *profile, size_t moment)
 {
 	return profile->history->has_true_peak && moment == profile->peak_moment;
@@ -146,7 +141,7 @@ struct series *series_build(const struct profile *profile, enum by by, size_t li
 		return retainer_series(profile, limit);
 
 	struct series *series = xcalloc(1, sizeof(*series));
-	struct groups groups = groups_make(profile, by, level_metric(profile));
+	struct groups groups = groups_make(profile, by, query_level(&profile->query));
 	double *weights = area_weights(profile);
 	double *areas = weigh(profile, groups.of_sample, groups.examples.count, weights);
 
@@ -253,7 +248,7 @@ static void rank_growths(const struct profile *profile, struct growths *growths,
 struct growths *growths_build(const struct profile *profile, enum by by, size_t limit)
 {
 	struct growths *growths = xcalloc(1, sizeof(*growths));
-	struct groups groups = groups_make(profile, by == BY_RETAINER ? BY_STACK : by, level_metric(profile));
+	struct groups groups = groups_make(profile, by == BY_RETAINER ? BY_STACK : by, query_level(&profile->query));
 	double *weights = xcalloc(profile->moments.count, sizeof(*weights));
 	size_t last = last_moment_of_growth(profile);
 

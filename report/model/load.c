@@ -55,6 +55,7 @@ static bool select_sources(struct loader *loader, struct error *err)
 	size_t kept = 0;
 
 	loader->start_ns = UINT64_MAX;
+	loader->profile->run.has_timeline = true;
 	vec_each(source, &catalog->sources) {
 		if (!is_selected(loader, source))
 			continue;
@@ -62,6 +63,7 @@ static bool select_sources(struct loader *loader, struct error *err)
 		loader->start_ns = smaller(loader->start_ns, source->start_ns);
 		loader->end_ns = larger(loader->end_ns, source->end_ns);
 		loader->has_ranks |= source->rank >= 0;
+		loader->profile->run.has_timeline &= (source->flags & RAW_TIMELINE) != 0;
 	}
 	if (!kept)
 		return error_set(err, "--process=%s matches no process; give a program's name, such as %s, or a pid",

@@ -216,7 +216,8 @@ static void reconcile(struct replay *replay)
 	double exact = 0, sampled = 0;
 	int64_t given_to_root = 0;
 
-	for (size_t i = 0; i < merge->profile->moments.count; i++) {
+	for (size_t i = first_moment_from(merge->profile, 0, merge->source->start_ns);
+	     i < merge->profile->moments.count; i++) {
 		struct raw_census state = state_at(replay, i);
 
 		exact += replay->exact[i];
@@ -240,13 +241,11 @@ static void reconcile(struct replay *replay)
 static void merge_marks(struct merge *merge)
 {
 	struct profile *profile = merge->profile;
-	const struct query *query = &profile->query;
 
 	vec_each(raw, &merge->recording.marks) {
 		struct mark mark = { merge->source->start_ns + raw->time_ns, profile_text(profile, raw->label) };
 
-		if ((!query->has_from || mark.time_ns >= query->from_ns) &&
-		    (!query->has_to || mark.time_ns <= query->to_ns))
+		if (query_covers(&profile->query, mark.time_ns))
 			vec_push(&profile->marks, mark);
 	}
 }

@@ -86,8 +86,6 @@ static void add_process(struct merge *merge)
 	struct process process = {
 		.program = profile_text(profile, merge->source->program),
 		.host = profile_text(profile, header->host),
-		.directory = profile_text(profile, recording_text(&merge->recording, header->directory)),
-		.path = profile_text(profile, merge->source->path),
 		.pid = header->pid,
 		.parent_pid = header->parent_pid,
 		.run = merge->source->run,
@@ -286,9 +284,7 @@ void processes_merge(struct merge *merge)
 	if (!run->processes.count) {
 		run->start_unix_ns = header->start_unix_ns - merge->source->start_ns;
 		run->rate_hz = header->rate_hz;
-		run->exact = true;
 	}
-	run->exact &= (header->flags & RAW_EXACT) != 0;
 	merge->loader->flags |= header->flags;
 	for (size_t i = 0; i < RAW_LOSS_KINDS; i++)
 		merge->loader->losses[i] += header->losses[i];
@@ -309,6 +305,12 @@ static int compare_programs(const void *left, const void *right)
 	return a->time_ns != b->time_ns ? COMPARE(b->time_ns, a->time_ns) : COMPARE(a->first, b->first);
 }
 
+static bool ended_badly(const struct process *process)
+{
+	return process->ending == ENDING_SIGNAL || process->ending == ENDING_UNKNOWN ||
+	       (process->ending == ENDING_EXIT && process->end_code);
+}
+
 static void group_programs(struct run *run)
 {
 	struct map by_name = { 0 };
@@ -324,6 +326,7 @@ static void group_programs(struct run *run)
 
 		program->processes++;
 		program->running += process->ending == ENDING_RUNNING;
+		program->failed += ended_badly(process);
 		program->time_ns += process->time_ns;
 		program->bytes += process->bytes;
 		program->allocations += process->allocations;
@@ -351,7 +354,6 @@ void processes_finish(struct loader *loader)
 	       busiest = (double)loader->busiest_thread_ns;
 
 	run->was_paused = loader->flags & RAW_WAS_PAUSED;
-	run->has_timeline = loader->flags & RAW_TIMELINE;
 	run->has_waits = loader->flags & RAW_WAITS;
 	run->has_retainers = loader->flags & RAW_MARKED;
 	run->most_threads_alive = threads_most_alive(run);

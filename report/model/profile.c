@@ -62,6 +62,18 @@ uint64_t profile_typical_error(const struct profile *profile, enum metric metric
 	return error_bound(profile, metric, profile->run_variance[metric] * share * kept);
 }
 
+uint32_t *stacks_outermost(const struct profile *profile, const bool *centres)
+{
+	uint32_t *outermost = xcalloc(profile->stacks.count, sizeof(*outermost));
+
+	for (uint32_t i = 0; i < profile->stacks.count; i++) {
+		outermost[i] = i == ROOT ? NONE : outermost[profile->stacks.items[i].parent];
+		if (outermost[i] == NONE && centres[stack_frame(profile, i)->centre])
+			outermost[i] = i;
+	}
+	return outermost;
+}
+
 static void free_run(struct run *run)
 {
 	vec_free(&run->processes);

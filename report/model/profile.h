@@ -152,6 +152,12 @@ uint64_t profile_typical_error(const struct profile *profile, enum metric metric
 /* Whether a pattern, as in struct query, names this centre itself. */
 bool centre_matches(const struct centre *centre, const char *pattern);
 
+/* The shortest name of a centre that has this text in it, in any letter case; or NULL. */
+const char *profile_resembling(const struct profile *profile, const char *pattern);
+
+/* By stack: its outermost frame in one of the marked centres, as a stack, or NONE. The caller frees it. */
+uint32_t *stacks_outermost(const struct profile *profile, const bool *centres);
+
 /* malloc, operator new and their like, which only stacks of time pass through. */
 bool centre_name_is_allocator(const char *name);
 

@@ -74,7 +74,7 @@ struct query {
 	struct patterns processes; /* program name, pid, or `rank3` */
 
 	/* Elapsed time since the run began; `--at` is `to` alone. They cut METRIC_LIVE, METRIC_MAPPED and the history,
-	 * and METRIC_TIME too if the run kept a timeline. */
+	 * and METRIC_TIME too if every process kept a timeline. */
 	bool has_from, has_to;
 	uint64_t from_ns, to_ns;
 
@@ -87,5 +87,21 @@ struct query {
 	bool with_history;  /* profile.history, for history.h */
 	bool with_timeline; /* profile.ticks */
 };
+
+static inline bool query_cuts(const struct query *query)
+{
+	return query->has_from || query->has_to;
+}
+
+static inline bool query_covers(const struct query *query, uint64_t time_ns)
+{
+	return (!query->has_from || time_ns >= query->from_ns) && (!query->has_to || time_ns <= query->to_ns);
+}
+
+/* The metric that the history follows. */
+static inline enum metric query_level(const struct query *query)
+{
+	return query->metric == METRIC_MAPPED ? METRIC_MAPPED : METRIC_LIVE;
+}
 
 #endif

@@ -22,7 +22,7 @@ struct process {
 	const char *program;	/* the last part of its first argument */
 	const char *command;	/* quoted as for a shell */
 	const char **arguments; /* ends with NULL */
-	const char *host, *directory, *path;
+	const char *host;
 	uint32_t pid, parent_pid;
 	uint32_t run; /* the processes of one run share a number */
 	int32_t rank; /* -1 without MPI */
@@ -39,7 +39,7 @@ struct process {
 /* The processes of one program. */
 struct program {
 	const char *name;
-	uint32_t processes, running;
+	uint32_t processes, running, failed;
 	uint32_t first; /* index of a process */
 	uint64_t time_ns, bytes, allocations;
 	uint64_t peak, max_rss; /* the largest */
@@ -86,18 +86,17 @@ struct run {
 	uint32_t repeats;		 /* how many runs, if all are of one command and without ranks; else 0 */
 	double scatter; /* of their CPU times: the sum of the squared deviations, as shares of the mean */
 
-	bool running;				     /* some process still runs */
-	bool was_paused;			     /* some process, for some of the time */
-	bool exact;				     /* every process was recorded with --exact */
-	bool has_timeline, has_waits, has_retainers; /* some process has them */
+	bool running;		       /* some process still runs */
+	bool was_paused;	       /* some process, for some of the time */
+	bool has_timeline;	       /* every process has one */
+	bool has_waits, has_retainers; /* some process has them */
 	uint64_t start_unix_ns, elapsed_ns;
 
-	uint32_t rate_hz;     /* as asked */
-	uint64_t tick_ns;     /* the mean CPU time of a tick, which gives the rate that we got; never 0 */
-	uint64_t period_ns;   /* the timer's, for headings: tick_ns without the odd late tick, in whole microseconds */
-	uint64_t gc_ns;	      /* ticks inside the allocator */
-	uint64_t unseen_ns;   /* CPU time that no tick saw, which is charged to SYSTEM */
-	uint64_t overhead_ns; /* the profiler's own, which is in no total of time */
+	uint32_t rate_hz;   /* as asked */
+	uint64_t tick_ns;   /* the mean CPU time of a tick, which gives the rate that we got; never 0 */
+	uint64_t period_ns; /* the timer's, for headings: tick_ns without the odd late tick, in whole microseconds */
+	uint64_t gc_ns;	    /* ticks inside the allocator */
+	uint64_t unseen_ns; /* CPU time that no tick saw, which is charged to SYSTEM */
 
 	uint64_t user_ns, system_ns, minor_faults, major_faults, voluntary_switches, involuntary_switches;
 	struct {
@@ -122,5 +121,10 @@ struct run {
 	double idle_share;   /* of elapsed time with no thread running, from 0 to 1 */
 	double work_balance; /* 0 if one thread did all the work, 1 if all did the same */
 };
+
+static inline const struct process *run_main_process(const struct run *run)
+{
+	return &run->processes.items[run->main_process];
+}
 
 #endif

@@ -108,11 +108,6 @@ static uint64_t merge_rows(struct merge *merge, const struct clocks *clocks, boo
 	return seen_ns;
 }
 
-static bool in_window(const struct query *query, uint64_t time_ns)
-{
-	return (!query->has_from || time_ns >= query->from_ns) && (!query->has_to || time_ns <= query->to_ns);
-}
-
 static double tick_weight(const struct merge *merge, const struct clocks *clocks, const struct raw_tick *tick)
 {
 	return tick->weight_us *
@@ -132,7 +127,7 @@ static void merge_timeline(struct merge *merge, const struct clocks *clocks, uin
 		uint64_t ns = total_us > 0 ? whole(tick_weight(merge, clocks, tick) * (double)seen_ns / total_us) : 0;
 		uint32_t index = merge->row_samples[tick->row];
 
-		if (!in_window(&profile->query, time_ns))
+		if (!query_covers(&profile->query, time_ns))
 			continue;
 		if (charged)
 			charge(merge->loader, index, ns, 1);
@@ -156,7 +151,7 @@ void ticks_merge(struct merge *merge)
 {
 	const struct query *query = &merge->profile->query;
 	const struct raw_header *header = &merge->recording.header;
-	bool windowed = (query->has_from || query->has_to) && header->flags & RAW_TIMELINE;
+	bool windowed = query_cuts(query) && merge->profile->run.has_timeline;
 	struct clocks clocks = set_clocks(merge);
 	uint64_t seen_ns = merge_rows(merge, &clocks, !windowed);
 	/* Where the ticks claim all the time, only rounding is left. */
@@ -167,7 +162,6 @@ void ticks_merge(struct merge *merge)
 	merge->time_ns = seen_ns + unseen_ns;
 	merge->profile->run.gc_ns += merge->gc_ns;
 	merge->profile->run.unseen_ns += unseen_ns;
-	merge->profile->run.overhead_ns += overhead_ns;
 	if (!windowed)
 		charge_built_in(merge->loader, CENTRE_SYSTEM, unseen_ns);
 	if (!windowed && query->all)

@@ -33,15 +33,12 @@ static void cut_at_callee(struct builder *builder)
 {
 	const struct profile *profile = builder->profile;
 	bool *matches = xcalloc(profile->centres.count, sizeof(*matches));
-	uint32_t *outermost = xcalloc(profile->stacks.count, sizeof(*outermost));
 
 	for (size_t i = 0; i < profile->centres.count; i++)
 		matches[i] = centre_matches(&profile->centres.items[i], builder->options->callers_of);
-	for (uint32_t i = 0; i < profile->stacks.count; i++) {
-		outermost[i] = i == ROOT ? NONE : outermost[profile->stacks.items[i].parent];
-		if (outermost[i] == NONE && matches[stack_frame(profile, i)->centre])
-			outermost[i] = i;
-	}
+
+	uint32_t *outermost = stacks_outermost(profile, matches);
+
 	for (size_t i = 0; i < profile->samples.count; i++)
 		builder->ends[i] = outermost[profile->samples.items[i].stack];
 	free(outermost);

@@ -45,7 +45,7 @@ static void write_breakdown(struct stream *stream, const struct profile *profile
 static void write_heap(struct stream *stream, const struct report *report)
 {
 	const struct profile *profile = report->profile;
-	enum metric level = profile->query.metric == METRIC_MAPPED ? METRIC_MAPPED : METRIC_LIVE;
+	enum metric level = query_level(&profile->query);
 
 	stream_word(stream, "level", level == METRIC_MAPPED ? "Mapped memory" : "Live heap");
 	stream_word(stream, "breakdown", by_names[report->view == VIEW_BREAKDOWN ? profile->query.by : BY_SITE]);

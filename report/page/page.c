@@ -1,6 +1,5 @@
 #include "page/page.h"
 
-#include "formats/export.h"
 #include "page/data.h"
 
 #define INCLUDED(file) ".incbin \"report/page/" file "\"\n"
@@ -32,7 +31,7 @@ static const char head[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\
 static void write_run(struct stream *stream, const char *key, const struct profile *profile)
 {
 	const struct run *run = &profile->run;
-	const struct process *process = export_process(profile);
+	const struct process *process = run_main_process(&profile->run);
 
 	stream_open(stream, key, '{');
 	stream_text(stream, "program", process->program);
@@ -63,8 +62,7 @@ static void write_data(FILE *out, const struct report *report)
 	if (report->profile->ticks.count)
 		page_write_timeline(stream, report->profile, comparison);
 	stream_close(stream, '}');
-	if (comparison)
-		comparison_destroy(comparison);
+	comparison_destroy(comparison);
 }
 
 bool page_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))

@@ -1,6 +1,7 @@
 /* The tables of --by: one moment, ages, and growth. */
 #include "base/alloc.h"
 #include "model/history.h"
+#include "shared/layout.h"
 #include "text/sections.h"
 
 enum {
@@ -144,8 +145,8 @@ void section_ages(const struct sheet *sheet)
 			table_text(&table, units_percent((double)band->cost[METRIC_TEMPORARY + age], fates).text);
 	}
 	sheet_table(sheet, &table);
-	sheet_say(sheet,
-		  "(a temporary block is freed before its thread allocates again, and a young one within 100 ms)");
+	sheet_say(sheet, "(a temporary block is freed before its thread allocates again, and a young one within %d ms)",
+		  RAW_YOUNG_MS);
 	bands_destroy(bands);
 	write_worth_fixing(sheet, METRIC_TEMPORARY_ALLOCS, "temporaries",
 			   "these sites make many temporaries. Reuse a buffer, or keep it on the stack.");
@@ -170,7 +171,7 @@ void section_growth(const struct sheet *sheet)
 {
 	static const char *const columns[] = { "before", "after", "growth", "a second", "steady" };
 	const struct profile *profile = sheet->profile;
-	enum metric metric = sheet->metric == METRIC_MAPPED ? METRIC_MAPPED : METRIC_LIVE;
+	enum metric metric = query_level(&profile->query);
 	struct growths *growths = growths_build(profile, profile->query.by, band_limit(sheet, USUAL_ROWS));
 	double seconds = (double)(growths->to_ns - growths->from_ns) / 1e9, all = 0;
 	struct table table = { 0 };

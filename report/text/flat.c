@@ -130,7 +130,7 @@ void section_ranks(const struct sheet *sheet, const struct flat *flat)
 {
 	const struct run *run = &sheet->profile->run;
 	struct sheet single = sheet_of_metric(sheet->out, sheet->report, sheet->metric);
-	bool mpi = run->processes.items[run->main_process].rank >= 0;
+	bool mpi = run_main_process(run)->rank >= 0;
 	struct picks picks = { 0 };
 	struct table table = { 0 };
 

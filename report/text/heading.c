@@ -10,7 +10,7 @@ enum { TAB = 8, COMMAND_INDENT = 11, ASIDE_INDENT = 10, NARROWEST_COMMAND = 9 };
 
 static void write_command(const struct sheet *sheet, const struct run *run, const char *lead)
 {
-	const struct process *process = &run->processes.items[run->main_process];
+	const struct process *process = run_main_process(run);
 	size_t room = MAX(sheet->report->width - COMMAND_INDENT, NARROWEST_COMMAND + strlen(lead)) - strlen(lead);
 	char *command = columns_fit(process->command, room, CUT_END);
 
@@ -135,5 +135,5 @@ void section_totals(const struct sheet *sheet)
 		write_bytes(sheet, "received", profile->total[METRIC_RECEIVED],
 			    counted(sheet, METRIC_RECEIVED_MESSAGES, "message"));
 	}
-	write_seconds(sheet, "elapsed", run->elapsed_ns, xstrdup(run->processes.items[run->main_process].ending_text));
+	write_seconds(sheet, "elapsed", run->elapsed_ns, xstrdup(run_main_process(run)->ending_text));
 }

@@ -100,7 +100,7 @@ void section_rss_advice(const struct sheet *sheet)
 			  "--at=%.3f.",
 			  units_bytes((double)rss->heap).text, units_bytes((double)rss->total).text,
 			  units_bytes((double)rss->mapped).text, seconds);
-	if (sheet->metric == METRIC_MAPPED && !profile->query.has_from && !profile->query.has_to &&
+	if (sheet->metric == METRIC_MAPPED && !query_cuts(&profile->query) &&
 	    profile->total[METRIC_MAPPED] < rss->mapped / 2)
 		sheet_say(sheet, "More was mapped earlier: see --at=%.3f.", seconds);
 }

@@ -53,8 +53,8 @@ static void note_heap(const struct sheet *sheet)
 	if (sheet->metric == METRIC_PEAK && run->peak_slack)
 		sheet_say(sheet, "Several threads ran, so the true peak may differ by up to %s.",
 			  units_bytes((double)run->peak_slack).text);
-	if (sheet->metric == METRIC_LIVE && !run->has_retainers && !run->running && !sheet->profile->query.has_to &&
-	    !sheet->profile->query.has_from && sheet->report->view != VIEW_GROWTH)
+	if (sheet->metric == METRIC_LIVE && !run->has_retainers && !run->running &&
+	    !query_cuts(&sheet->profile->query) && sheet->report->view != VIEW_GROWTH)
 		sheet_say(sheet,
 			  "Live blocks may well be in use. To find what holds them, record with profrun --retainers.");
 	if (sheet->metric != METRIC_LOST && sheet->profile->total[METRIC_LOST])
@@ -70,7 +70,7 @@ static void note_window(const struct sheet *sheet)
 {
 	const struct query *query = &sheet->profile->query;
 
-	if (sheet->metric == METRIC_TIME && (query->has_from || query->has_to))
+	if (sheet->metric == METRIC_TIME && query_cuts(query))
 		sheet_say(sheet, "--from and --to cut time and the live heap; the other totals are of the whole run.");
 }
 
@@ -80,8 +80,7 @@ static void note_allocator_time(const struct sheet *sheet)
 	const struct run *run = &profile->run;
 	double time = (double)(profile->total[METRIC_TIME] + profile->left_out[METRIC_TIME]);
 
-	if (sheet->metric != METRIC_TIME || profile->query.has_from || profile->query.has_to ||
-	    profile->total[METRIC_TICKS] < FEWEST_TICKS)
+	if (sheet->metric != METRIC_TIME || query_cuts(&profile->query) || profile->total[METRIC_TICKS] < FEWEST_TICKS)
 		return;
 	if ((double)run->gc_ns >= 0.05 * time)
 		sheet_say(sheet, "The allocator (GC) took %s%% of the time; --by=age finds what to avoid.",

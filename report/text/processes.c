@@ -1,6 +1,4 @@
 /* The processes of a run: grouped by program or, with -P, one by one. */
-#include <string.h>
-
 #include "base/alloc.h"
 #include "text/sections.h"
 
@@ -24,24 +22,14 @@ static void add_usage(struct table *table, const struct program *program)
 	table_text(table, units_bytes((double)program->max_rss).text);
 }
 
-static bool ended_badly(const struct process *process)
-{
-	return process->ending == ENDING_SIGNAL || process->ending == ENDING_UNKNOWN ||
-	       (process->ending == ENDING_EXIT && process->end_code);
-}
-
 static void add_endings(struct table *table, const struct run *run, const struct program *program)
 {
-	size_t failed = 0;
-
-	vec_each(process, &run->processes)
-		failed += ended_badly(process) && !strcmp(process->program, program->name);
 	if (program->running)
 		table_format(table, "%u running", program->running);
-	else if (failed && program->processes == 1)
+	else if (program->failed && program->processes == 1)
 		table_text(table, run->processes.items[program->first].ending_text);
-	else if (failed)
-		table_format(table, "%zu failed", failed);
+	else if (program->failed)
+		table_format(table, "%u failed", program->failed);
 	else
 		table_text(table, "");
 }

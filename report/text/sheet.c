@@ -57,7 +57,7 @@ struct sheet sheet_of(FILE *out, const struct report *report)
 	const struct query *query = &report->profile->query;
 	struct sheet sheet = { out, report, report->profile, query->metric, .ranking = METRIC_BIT(query->metric) };
 
-	if (query->metric != METRIC_TIME || query->has_from || query->has_to)
+	if (query->metric != METRIC_TIME || query_cuts(query))
 		return sheet_of_metric(out, report, query->metric);
 	if (!report->metric_given)
 		sheet.ranking |= METRIC_BIT(METRIC_BYTES);

@@ -119,7 +119,7 @@ static void write_kernel(const struct sheet *sheet)
 	if (sheet->profile->total[METRIC_TICKS])
 		fprintf(sheet->out, "  Ticks           %.0f a second (%u asked for)\n", 1e9 / (double)run->tick_ns,
 			run->rate_hz);
-	fprintf(sheet->out, "  End             %s\n", run->processes.items[run->main_process].ending_text);
+	fprintf(sheet->out, "  End             %s\n", run_main_process(run)->ending_text);
 }
 
 static void write_threads(const struct sheet *sheet)

@@ -55,7 +55,7 @@ static void write_totals(const struct sheet *sheet)
 {
 	const struct profile *profile = sheet->profile;
 	const struct run *run = &profile->run;
-	const struct process *process = &run->processes.items[run->main_process];
+	const struct process *process = run_main_process(run);
 	double allocations = (double)profile->total[METRIC_ALLOCS];
 
 	fprintf(sheet->out, "profrun: %s: %s after %s", process->program, process->ending_text,
@@ -80,7 +80,7 @@ static void write_other_ranks(const struct sheet *sheet, const char *program, co
 	const struct run *run = &sheet->profile->run;
 	const char *rank = strstr(file, ".rank0.");
 
-	if (run->processes.items[run->main_process].rank != 0 || !rank)
+	if (run_main_process(run)->rank != 0 || !rank)
 		return;
 
 	char *stem = xasprintf("%.*s", (int)(rank - file), file);

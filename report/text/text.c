@@ -1,8 +1,6 @@
 /* Which sections make up each view. */
 #include "text/text.h"
 
-#include <string.h>
-
 #include "text/sections.h"
 
 static void write_costs(const struct sheet *sheet)
@@ -64,7 +62,6 @@ static void write_view(const struct sheet *sheet)
 
 static bool check_function(const struct report *report, struct error *err)
 {
-	const struct centre *similar = NULL;
 	bool found = false;
 
 	if (centre_name_is_allocator(report->function) &&
@@ -77,17 +74,16 @@ static bool check_function(const struct report *report, struct error *err)
 		if (centre_matches(centre, report->function) && (centre->file || report->view != VIEW_SOURCE))
 			return true;
 		found |= centre_matches(centre, report->function);
-		if (strcasestr(centre->name, report->function) &&
-		    (!similar || strlen(centre->name) < strlen(similar->name)))
-			similar = centre;
 	}
 	if (found)
 		return error_set(err,
 				 "no source lines are known for %s: build it with -g, or install its debug symbols",
 				 report->function);
+
+	const char *similar = profile_resembling(report->profile, report->function);
+
 	if (similar)
-		return error_set(err, "the profile has no function %s; did you mean %s?", report->function,
-				 similar->name);
+		return error_set(err, "the profile has no function %s; did you mean %s?", report->function, similar);
 	return error_set(err, "the profile has no function %s", report->function);
 }
 
@@ -110,7 +106,7 @@ bool text_write(FILE *out, const struct report *report, struct error *err)
 	if (report->view == VIEW_COSTS)
 		section_processes(&sheet);
 	write_view(&sheet);
-	if (of_level && report->view == VIEW_COSTS && !sheet.profile->query.has_from && !sheet.profile->query.has_to)
+	if (of_level && report->view == VIEW_COSTS && !query_cuts(&sheet.profile->query))
 		section_rss(&sheet);
 	section_notes(&sheet);
 	return true;

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 import small_jobs
-from harness import Profile, build, each_mode, profrun, record, run
+from harness import Profile, build, each_mode, profrun, record, report, run
 from pytest import approx
 from text_tables import number, outline, prose, row, rows, tables, total
 
@@ -132,6 +132,15 @@ def test_timeline_cuts_time():
     text = profile.report(f"--from={loaded}")
     assert total(text, "total time") == approx(0.66, rel=0.15)
     assert "%alloc" not in text and row(rows(text, "STACK"), "fill_cache")
+
+
+def test_time_is_cut_in_all_of_the_profiles_or_in_none():
+    timed, untimed = (record(build("ends_abruptly.c"), timeline=timeline, output=f"{timeline}.prof.raw").path
+                      for timeline in (True, False))
+    assert "--timeline" in report("--metric=time", "--from=100", timed, untimed, status=1).stderr
+    assert total(report("--from=100", timed, untimed).stdout, "total time") == approx(0.4, rel=0.2)
+    assert "one side alone" in report("--from=1ms", "--base", untimed, timed, status=1).stderr
+    assert "one side alone" in report("--from=1ms", "--base", timed, untimed, status=1).stderr
 
 
 @each_mode
