@@ -7,10 +7,14 @@
 #include <unistd.h>
 
 #define EXEC(name, parameters, ...)                                                                                    \
+	static __typeof__(name) *real_##name(void)                                                                     \
+	{                                                                                                              \
+		return NEXT(name);                                                                                     \
+	}                                                                                                              \
 	EXPORT int name parameters                                                                                     \
 	{                                                                                                              \
 		profile_end(RAW_END_EXEC, 0);                                                                          \
-		int result = NEXT(name)(__VA_ARGS__);                                                                  \
+		int result = real_##name()(__VA_ARGS__);                                                               \
 		profile_go_on();                                                                                       \
 		return result;                                                                                         \
 	}
@@ -22,6 +26,13 @@ EXEC(execvp, (const char *file, char *const argv[]), file, argv)
 EXEC(fexecve, (int fd, char *const argv[], char *const envp[]), fd, argv, envp)
 EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[], int flags), fd, path, argv, envp,
      flags)
+
+/* Or else each forked child would look them up, and fault in libc's symbol tables to do so. */
+static __attribute__((constructor)) void find_usual_forms(void)
+{
+	real_execve();
+	real_execvp();
+}
 
 static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list list, bool has_environment)
 {
