@@ -1,6 +1,7 @@
 #include "hooks/seccomp.h"
 
 #include "run/guest.h"
+#include "run/lineage.h"
 #include "run/next.h"
 #include "run/settings.h"
 #include "run/thread.h"
@@ -122,7 +123,7 @@ void seccomp_before(unsigned long mode, const void *filter)
 	if (mode == SECCOMP_MODE_STRICT || (filters && could_kill_us(filter)))
 		guest_stop_for_sandbox();
 	else if (filters && !spares_all(filter, calls_at_start, sizeof(calls_at_start)))
-		settings_close_run();
+		lineage_close();
 }
 
 long seccomp_watch_syscall(long number, long a, long b, long c, long d, long e, long f)

@@ -20,6 +20,22 @@ char **proc_environment(void)
 	return proc_arguments() + *first_stack_word + 1;
 }
 
+const char *proc_value_if_named(const char *entry, const char *name)
+{
+	size_t length = strlen(name);
+
+	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
+}
+
+const char *proc_variable(const char *name)
+{
+	const char *value = NULL;
+
+	for (char **entry = proc_environment(); *entry && !value; entry++)
+		value = proc_value_if_named(*entry, name);
+	return value;
+}
+
 static uint64_t nanoseconds(struct timeval time)
 {
 	return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;

@@ -11,6 +11,10 @@
 char **proc_arguments(void);
 char **proc_environment(void);
 
+/* NULL if it is not set. Not getenv(): libc may not be set up yet, and bash has one of its own. */
+const char *proc_variable(const char *name);
+const char *proc_value_if_named(const char *entry, const char *name); /* `entry` is NAME=VALUE */
+
 void proc_usage(struct raw_usage *usage); /* all but the time */
 bool proc_resident(uint64_t *all, uint64_t *files);
 bool proc_thread_is_gone(uint32_t tid);

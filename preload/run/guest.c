@@ -4,6 +4,7 @@
 #include "os/pool.h"
 #include "record/filter.h"
 #include "record/heap.h"
+#include "run/lineage.h"
 #include "run/profile.h"
 #include "run/real.h"
 #include "run/sanitizer.h"
@@ -193,7 +194,7 @@ void guest_stop_for_sandbox(void)
 	if (!guest_enter())
 		return;
 	settings.options.waits = false;
-	settings_close_run();
+	lineage_close();
 	set_state(GUEST_OFF);
 	threads_stop();
 	guest_leave();
@@ -241,5 +242,5 @@ static __attribute__((constructor)) void construct(void)
 		on_exit(on_process_exit, NULL);
 		guest_leave();
 	}
-	settings_announce_run();
+	lineage_announce();
 }
