@@ -243,12 +243,19 @@ static bool find_outermost(struct binary *binary, Dwarf_Die *unit, uint64_t addr
 	return scopes_find_function(&binary->debug.scopes, unit, address, function);
 }
 
+/* gcc may split a function and inline the part back, as a call of itself from its own name. */
+static bool is_called_from_declaration(Dwarf_Die *call)
+{
+	return number_attribute(call, DW_AT_call_line) == number_attribute(call, DW_AT_decl_line) &&
+	       number_attribute(call, DW_AT_call_column) == number_attribute(call, DW_AT_decl_column);
+}
+
 static void add_inlined(struct binary *binary, Dwarf_Die scope, uint64_t address, struct frames *frames)
 {
 	for (Dwarf_Die call; scopes_find_inlined(&binary->debug.scopes, &scope, address, &call); scope = call) {
 		struct function_record *callee = function_of(binary, &call);
 
-		if (!callee)
+		if (!callee || (&callee->function == vec_last(frames)->function && is_called_from_declaration(&call)))
 			continue;
 		vec_last(frames)->file = file_attribute(binary, &call, DW_AT_call_file);
 		vec_last(frames)->line = number_attribute(&call, DW_AT_call_line);

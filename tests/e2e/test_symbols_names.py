@@ -54,6 +54,18 @@ def name_differences(path, chains, their_chains):
     return [(full, theirs) for (full, _), theirs in zip(unlike, demangled) if full.split("::<")[0] not in theirs]
 
 
+def with_parts_rejoined(chain):
+    """Where gcc split a function and inlined the part back, LLVM shows a call of itself from its declaration."""
+    def declaration(frame):
+        return frame["StartFileName"], frame["StartLine"]
+
+    def calls_own_part(frame, callee):
+        same_name = frame is chain[0] or frame["FunctionName"] == callee["FunctionName"]  # the first has its symbol's
+        return same_name and declaration(frame) == declaration(callee) and 0 < frame["Line"] == frame["StartLine"]
+
+    return [frame for frame, callee in zip(chain, chain[1:]) if not calls_own_part(frame, callee)] + chain[-1:]
+
+
 def line_differences(addresses, chains, their_chains):
     assert sum(len(chain) > 1 for chain in chains) > len(addresses) / 10
     ours = [[(frame.line and os.path.basename(frame.file), frame.line) for frame in chain] for chain in chains]
@@ -67,6 +79,8 @@ def test_functions_and_lines_agree_with_llvm(variant):
     path = program(variant)
     addresses = some_code_addresses(path, 4000)
     ours, theirs = ask(path, addresses).answers, llvm_chains(path, addresses)
+    if variant.startswith("gcc"):
+        theirs = [with_parts_rejoined(chain) for chain in theirs]
     assert line_differences(addresses, ours, theirs) == []
     assert name_differences(path, ours, theirs) == []
 
@@ -76,9 +90,23 @@ def libc_debug_file():
     return f"/usr/lib/debug/.build-id/{build_id[:2]}/{build_id[2:]}.debug"
 
 
+def test_a_function_is_inlined_into_itself_only_by_recursion():
+    def most_frames(path, table, symbol, name):
+        [(start, size)] = {(start, size) for each, start, size in symbols(table) if each == symbol}
+        chains = ask(path, range(start, start + size)).answers
+        return max([frame.name for frame in chain].count(name) for chain in chains)
+
+    assert most_frames(LIBC, libc_debug_file(), "__libc_read", "read") == 1
+    with open("fib.c", "w") as source:
+        source.write("long fib(long n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }")
+    run("gcc", "-O2", "-g", "-shared", "fib.c", "-o", "fib.so")
+    assert most_frames(os.path.abspath("fib.so"), "fib.so", "fib", "fib") > 1
+
+
 def test_lines_of_libc_agree_with_llvm():
     addresses = some_code_addresses(libc_debug_file(), 4000)
-    assert line_differences(addresses, ask(LIBC, addresses).answers, llvm_chains(libc_debug_file(), addresses)) == []
+    theirs = [with_parts_rejoined(chain) for chain in llvm_chains(libc_debug_file(), addresses)]
+    assert line_differences(addresses, ask(LIBC, addresses).answers, theirs) == []
 
 
 @pytest.mark.parametrize("options", [(), ("-s",)], ids=["dwarf", "symbols"])
