@@ -22,25 +22,10 @@ void allocation_free_slowly(void *block);
 void allocation_free_and_report(void *block);
 void allocation_report_tally(void);
 
-/* A child lacks the table, unless it was forked while we were busy: Note [Fork]. */
-static ALWAYS_INLINE bool allocation_may_be_followed(const void *block)
-{
-	bool was_busy = self.busy;
-
-	self.busy = true;
-	SIGNAL_FENCE();
-
-	bool may = *guest_state != GUEST_RECORDING || blocks_may_hold((uintptr_t)block);
-
-	SIGNAL_FENCE();
-	self.busy = was_busy;
-	return may;
-}
-
 /* The block is certainly not one that we follow. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return heap_sampling && (!filter_may_hold(block) || !allocation_may_be_followed(block));
+	return heap_sampling && !filter_may_hold(block);
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */

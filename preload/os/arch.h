@@ -8,6 +8,7 @@
 #endif
 
 #include <elf.h>
+#include <emmintrin.h>
 #include <signal.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -86,6 +87,15 @@ bool arch_follows_listed_load(uintptr_t pc);
 		__asm__("sub %2, %0" : "+m"(word), "=@ccs"(negative) : "r"((__typeof__(word))(amount)));               \
 		negative;                                                                                              \
 	})
+
+/* A bit for each of eight aligned 16-bit words that has `value` in the bits of `mask`. */
+static inline uint32_t arch_match_words(const void *words, uint32_t mask, uint32_t value)
+{
+	__m128i masked = _mm_and_si128(_mm_load_si128(words), _mm_set1_epi16((short)mask));
+	__m128i equal = _mm_cmpeq_epi16(masked, _mm_set1_epi32((int)(value * 0x10001)));
+
+	return (uint8_t)_mm_movemask_epi8(_mm_packs_epi16(equal, equal));
+}
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)
 {

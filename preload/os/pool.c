@@ -6,14 +6,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum {
-	SMALLEST = 48,
-	LARGEST = 96 << 10,
-	CLASSES = 23,
-	FIRST_SLAB = 256 << 10,
-	HUGE_PAGE = 2 << 20,
-	LARGEST_SLAB = 8 << 20
-};
+enum { LARGEST = 128 << 10, CLASSES = 22, FIRST_SLAB = 256 << 10, HUGE_PAGE = 2 << 20, LARGEST_SLAB = 8 << 20 };
 
 static struct pool {
 	struct lock lock;
@@ -22,10 +15,10 @@ static struct pool {
 	size_t left, slab_size;
 } pool;
 
-/* 48, 72, 96, 144, 192...: the sizes of block tables, which are most of what we hand out. */
+/* 1, 2, 3, 4, 6, 8, 12... cache lines. */
 static size_t class_size(unsigned class)
 {
-	return (size_t)(class % 2 ? SMALLEST * 3 / 2 : SMALLEST) << class / 2;
+	return class ? (size_t)ARCH_CACHE_LINE * (class % 2 ? 2 : 3) << (class - 1) / 2 : ARCH_CACHE_LINE;
 }
 
 static unsigned class_of(size_t size)
@@ -35,6 +28,11 @@ static unsigned class_of(size_t size)
 	while (class_size(class) < size)
 		class += 1;
 	return class;
+}
+
+size_t pool_round_up(size_t size)
+{
+	return class_size(class_of(size));
 }
 
 /* Big tables are read at random, which with small pages is a TLB miss each time. */

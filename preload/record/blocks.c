@@ -1,50 +1,34 @@
 #include "record/blocks.h"
 
 #include "os/lock.h"
-#include "os/pool.h"
+#include "record/buckets.h"
 
+#include <limits.h>
 #include <sys/param.h>
+#include <sys/single_threaded.h>
 
 enum {
 	REGION_BITS = 16,
-	GRAIN_BITS = 3,
 	LEAF_BITS = 14, /* a leaf of the directory covers 1 GiB */
 	LEAVES = 1 << (ARCH_ADDRESS_BITS - REGION_BITS - LEAF_BITS),
-	FIRST_CAPACITY = 4,
-	SPACING_BITS = 5,
-	DIRECT = 1 << (REGION_BITS - SPACING_BITS),
-	SWEEP_BATCH = 128,
-	LARGE = UINT16_MAX,
-};
-
-struct entry {
-	uint32_t row; /* 0 in an empty entry */
-	uint16_t place : REGION_BITS - GRAIN_BITS;
-	uint16_t sampled : 1;
-	uint16_t stage : 2;
-	uint16_t size; /* LARGE: see the region */
-	uint32_t weight : BLOCK_WEIGHT_BITS;
-	uint32_t birth : BLOCK_BIRTH_BITS;
+	SWEEP_BUCKETS = 16,
+	LARGE = UINT16_MAX, /* as an entry's size: see the region */
 };
 
 struct region {
 	struct lock lock;
-	bool listed : 1, has_new : 1, direct : 1;
-	uint16_t count, capacity;
+	uint8_t news; /* enum news */
 	uint16_t youngest;
-	struct entry *entries;
+	uint32_t next; /* in a list of those to sweep, by number; 0 ends it */
+	struct buckets table;
 	uint64_t large_size; /* only one block of LARGE bytes can start in a region */
-	uint64_t next;	     /* in the list of those to sweep, by number; 0 ends it */
 };
 
-static struct region **directory;
-static uint64_t first_listed;
-static bool blocks_are_spaced;
+enum news { UNLISTED, AGEING, HAS_NEW };
 
-void blocks_start(bool spaced)
-{
-	blocks_are_spaced = spaced;
-}
+static struct region **directory;
+static uint32_t first_listed; /* since the last sweep */
+static uint32_t first_kept;   /* by the last sweep */
 
 static NOINLINE void *install(void *link, size_t size)
 {
@@ -71,87 +55,46 @@ static ALWAYS_INLINE struct region *find_region(uint64_t number, bool create)
 	return &leaf[number & ((1 << LEAF_BITS) - 1)];
 }
 
-static uint32_t place_of(uintptr_t address)
+/* An atomic instruction here is a sixth of what exact tracing costs. malloc itself does without while libc says so. */
+static ALWAYS_INLINE bool lock_region(struct region *region)
 {
-	return (uint16_t)address >> GRAIN_BITS;
+	return __libc_single_threaded || lock_take(&region->lock);
 }
 
-/* Fibonacci hashing, which spreads evenly spaced addresses almost without collisions. */
-static uint32_t home(const struct region *region, uint32_t place)
+static uint32_t blocks_in(const struct region *region)
 {
-	if (region->direct)
-		return place >> (SPACING_BITS - GRAIN_BITS);
-	return (uint32_t)((uint64_t)(place * 0x4f1bbcddU) * region->capacity >> 32);
-}
-
-static uint32_t after(const struct region *region, uint32_t index)
-{
-	return index + 1 == region->capacity ? 0 : index + 1;
-}
-
-/* The entry for this place, or the one where it would go. */
-static ALWAYS_INLINE uint32_t search(const struct region *region, uint32_t place)
-{
-	uint32_t index = home(region, place);
-
-	while (!region->direct && region->entries[index].row && region->entries[index].place != place)
-		index = after(region, index);
-	return index;
-}
-
-static bool is_full(uint32_t count, uint32_t capacity)
-{
-	return 4 * count >= 3 * capacity;
-}
-
-static uint16_t next_capacity(uint32_t capacity)
-{
-	return (uint16_t)(capacity & (capacity - 1) ? capacity / 3 * 4 : capacity / 2 * 3);
+	return region ? __atomic_load_n(&region->table.blocks, __ATOMIC_RELAXED) : 0;
 }
 
 /* A heap that is being filled gives each region about as many blocks as the one before, so start at that. */
 static NOINLINE bool grow(struct region *region, uint64_t number)
 {
-	const struct region old = *region, *before = old.capacity ? NULL : find_region(number - 1, false);
-	uint32_t expected = before ? __atomic_load_n(&before->count, __ATOMIC_RELAXED) : 0;
-	uint16_t capacity = old.capacity ? next_capacity(old.capacity) : FIRST_CAPACITY;
-
-	while (expected && is_full(expected - 1, capacity))
-		capacity = next_capacity(capacity);
-
-	bool direct = blocks_are_spaced && MAX(old.count, expected) >= DIRECT / 2;
-
-	capacity = direct ? DIRECT : capacity;
-
-	struct entry *entries = pool_take(capacity * sizeof(*entries));
-
-	if (!entries)
-		return false;
-	region->entries = entries;
-	region->capacity = capacity;
-	region->direct = direct;
-	for (uint32_t i = 0; i < old.capacity; i++)
-		if (old.entries[i].row)
-			entries[search(region, old.entries[i].place)] = old.entries[i];
-	pool_give(old.entries, old.capacity * sizeof(*entries));
-	return true;
+	return buckets_grow(&region->table, region->table.length ? 0 : blocks_in(find_region(number - 1, false)));
 }
 
-static ALWAYS_INLINE struct block unpack(const struct region *region, uint64_t number, struct entry entry)
+static ALWAYS_INLINE struct block unpack(const struct region *region, uint64_t number, const struct bucket *bucket,
+					 uint32_t index)
 {
-	return (struct block){ .address = number << REGION_BITS | (uintptr_t)entry.place << GRAIN_BITS,
-			       .size = entry.size == LARGE ? region->large_size : entry.size,
-			       .row = entry.row,
-			       .weight = entry.weight,
-			       .birth = entry.birth,
-			       .stage = entry.stage,
-			       .sampled = entry.sampled };
+	const struct entry *entry = &bucket->entries[index];
+
+	return (struct block){ .address = number << REGION_BITS | tag_place(bucket->tags[index]),
+			       .size = UNLIKELY(entry->size == LARGE) ? region->large_size : entry->size,
+			       .row = entry->row,
+			       .weight = entry->weight ?: 1,
+			       .birth = entry->birth,
+			       .stage = tag_stage(bucket->tags[index]),
+			       .sampled = entry->weight != 0 };
 }
 
-static NOINLINE void list(struct region *region, uint64_t number)
+static NOINLINE void note_news(struct region *region, uint64_t number)
 {
+	bool listed = region->news != UNLISTED;
+
+	region->news = HAS_NEW;
+	if (listed)
+		return;
 	region->next = LOAD(first_listed);
-	while (!__atomic_compare_exchange_n(&first_listed, &region->next, number, true, __ATOMIC_ACQ_REL,
+	while (!__atomic_compare_exchange_n(&first_listed, &region->next, (uint32_t)number, true, __ATOMIC_ACQ_REL,
 					    __ATOMIC_ACQUIRE))
 		continue;
 }
@@ -161,171 +104,176 @@ void blocks_prefetch(uintptr_t address)
 	const struct region *region = find_region(address >> REGION_BITS, false);
 
 	if (region)
-		__builtin_prefetch(region->entries + home(region, place_of(address)), 1);
+		__builtin_prefetch(buckets_home(&region->table, tag_place(address)), 1);
+}
+
+static ALWAYS_INLINE bool take_out(struct region *region, uintptr_t address, struct block *block)
+{
+	uint32_t index = 0;
+	struct bucket *bucket = buckets_find(&region->table, tag_place(address), &index);
+
+	if (bucket) {
+		*block = unpack(region, address >> REGION_BITS, bucket, index);
+		buckets_erase(&region->table, bucket, index, tag_place(address));
+	}
+	return bucket != NULL;
 }
 
 enum blocks_result blocks_add(const struct block *block, struct block *stale)
 {
 	uint64_t number = block->address >> REGION_BITS;
 	struct region *region = find_region(number, true);
-	enum blocks_result result = BLOCKS_ADDED;
 
-	if (UNLIKELY(!region || !lock_take(&region->lock)))
+	if (UNLIKELY(!region || !lock_region(region)))
 		return BLOCKS_FULL;
-	if (UNLIKELY(is_full(region->count, region->capacity) && !region->direct) && !grow(region, number)) {
+
+	struct buckets *table = &region->table;
+
+	if (UNLIKELY(buckets_are_full(table->length, table->blocks)) && !grow(region, number)) {
 		lock_release(&region->lock);
 		return BLOCKS_FULL;
 	}
 
-	uint32_t place = place_of(block->address);
-	struct entry *entry = &region->entries[search(region, place)];
+	bool replaced = take_out(region, block->address, stale);
+	const struct entry entry = { block->row, (uint16_t)MIN(block->size, LARGE), block->birth,
+				     block->sampled ? (uint16_t)block->weight : 0 };
+	uint32_t passed = buckets_put(table, tag_of(tag_place(block->address), block->stage), entry);
 
-	if (UNLIKELY(entry->row)) {
-		*stale = unpack(region, number, *entry);
-		result = BLOCKS_REPLACED;
-	} else {
-		region->count++;
-	}
-	*entry = (struct entry){ .row = block->row,
-				 .place = place,
-				 .sampled = block->sampled,
-				 .stage = block->stage,
-				 .size = (uint16_t)MIN(block->size, LARGE),
-				 .weight = block->weight,
-				 .birth = block->birth };
-	if (block->size >= LARGE)
+	if (UNLIKELY(buckets_are_crowded(table, passed)))
+		buckets_scatter(table);
+	if (UNLIKELY(block->size >= LARGE))
 		region->large_size = block->size;
 	region->youngest = block->birth;
-	region->has_new = true;
-	if (UNLIKELY(!region->listed)) {
-		region->listed = true;
-		list(region, number);
-	}
+	if (UNLIKELY(region->news != HAS_NEW))
+		note_news(region, number);
 	lock_release(&region->lock);
-	return result;
-}
-
-/* Moves up the entries that could no longer be found across the hole. */
-static ALWAYS_INLINE void close_hole(struct region *region, uint32_t hole)
-{
-	struct entry *entries = region->entries;
-
-	for (uint32_t index = after(region, hole); !region->direct && entries[index].row;
-	     index = after(region, index)) {
-		uint32_t wanted = home(region, entries[index].place);
-
-		if (index - wanted >= index - hole) {
-			entries[hole] = entries[index];
-			hole = index;
-		}
-	}
-	entries[hole].row = 0;
-}
-
-bool blocks_may_hold(uintptr_t address)
-{
-	const struct region *region = find_region(address >> REGION_BITS, false);
-
-	return region && __atomic_load_n(&region->count, __ATOMIC_RELAXED);
+	return UNLIKELY(replaced) ? BLOCKS_REPLACED : BLOCKS_ADDED;
 }
 
 bool blocks_remove(uintptr_t address, struct block *block)
 {
-	uint64_t number = address >> REGION_BITS;
-	struct region *region = find_region(number, false);
+	struct region *region = find_region(address >> REGION_BITS, false);
 
-	if (!region || !__atomic_load_n(&region->count, __ATOMIC_RELAXED) || !lock_take(&region->lock))
+	if (UNLIKELY(!blocks_in(region) || !lock_region(region)))
 		return false;
 
-	uint32_t index = search(region, place_of(address));
-	bool found = region->entries[index].row && region->entries[index].place == place_of(address);
+	bool found = take_out(region, address, block);
 
-	if (found) {
-		*block = unpack(region, number, region->entries[index]);
-		close_hole(region, index);
-		region->count--;
-	}
 	lock_release(&region->lock);
 	return found;
 }
 
-/* The visitor reads each block, so all are fetched before the first is visited. Tells whether any is still young. */
-static bool sweep_batch(struct region *region, uint64_t number, uint32_t first, uint16_t now, blocks_visitor *visit,
-			void *context)
+struct visit {
+	blocks_visitor *visitor;
+	void *context;
+	uint16_t now;
+};
+
+/* A bit for each block that is due for a visit. Notes in `waiting` whether others will be later. */
+static ALWAYS_INLINE uint32_t due_blocks(const struct bucket *bucket, uint16_t now, bool *waiting)
 {
-	struct entry *due[SWEEP_BATCH];
-	uint32_t count = 0, young = 0;
+	uint32_t due = bucket_match(bucket, tag_of(0, BLOCK_YOUNG), TAG_USED); /* new or unsure */
+	uint32_t young = bucket_match(bucket, TAG_USED | TAG_STAGE, tag_of(0, BLOCK_YOUNG));
 
-	for (uint32_t index = first; index < MIN(first + SWEEP_BATCH, region->capacity); index++) {
-		struct entry *entry = due[count] = &region->entries[index];
-		uint32_t is_young = (uint32_t)(entry->row != 0) & (uint32_t)(entry->stage != BLOCK_OLD);
-
-		young += is_young;
-		count += is_young & ((uint32_t)(entry->stage < BLOCK_YOUNG) | block_has_aged(entry->birth, now));
-	}
-	for (uint32_t i = 0; i < count; i++)
-		__builtin_prefetch((const void *)unpack(region, number, *due[i]).address);
-	for (uint32_t i = 0; i < count; i++) {
-		struct block block = unpack(region, number, *due[i]);
-
-		visit(&block, context);
-		due[i]->row = block.row;
-		due[i]->stage = block.stage;
-		region->has_new |= block.stage == BLOCK_UNSURE;
-		young -= block.stage == BLOCK_OLD;
-	}
-	return young;
+	if (!young)
+		return due;
+	for (uint32_t i = 0; i < BUCKET_BLOCKS; i++)
+		due |= young & (uint32_t)block_has_aged(bucket->entries[i].birth, now) << i;
+	*waiting |= (young & ~due) != 0;
+	return due;
 }
 
-static bool sweep_region(struct region *region, uint64_t number, uint16_t now, blocks_visitor *visit, void *context)
+/* The visitor reads each block, so all are fetched before the first is visited. */
+static enum news sweep_buckets(struct region *region, uint64_t number, struct bucket *first, uint32_t length,
+			       const struct visit *visit)
 {
-	bool young = false;
+	uint8_t found[SWEEP_BUCKETS * BUCKET_BLOCKS], *end = found;
+	bool waiting = false, unsure = false;
 
-	if (!region->has_new && !block_has_aged(region->youngest, now))
-		return region->count;
-	region->has_new = false;
-	for (uint32_t first = 0; region->count && first < region->capacity; first += SWEEP_BATCH)
-		young |= sweep_batch(region, number, first, now, visit, context);
-	return young;
-}
-
-void blocks_sweep(uint16_t now, blocks_visitor *visit, void *context)
-{
-	for (uint64_t number = __atomic_exchange_n(&first_listed, 0, __ATOMIC_ACQ_REL), next; number; number = next) {
-		struct region *region = find_region(number, false);
-
-		if (!region)
-			return;
-		next = region->next;
-		if (!lock_take(&region->lock)) {
-			list(region, number);
-			continue;
-		}
-		region->listed = sweep_region(region, number, now, visit, context);
-		if (region->listed)
-			list(region, number);
-		lock_release(&region->lock);
-	}
-}
-
-void blocks_each(blocks_visitor *visit, void *context)
-{
-	for (uint64_t leaf = 0; directory && leaf < LEAVES; leaf++) {
-		for (uint64_t i = 0; directory[leaf] && i < 1 << LEAF_BITS; i++) {
-			const struct region *region = &directory[leaf][i];
-
-			for (uint32_t index = 0; index < region->capacity; index++) {
-				struct block block = unpack(region, leaf << LEAF_BITS | i, region->entries[index]);
-
-				if (block.row)
-					visit(&block, context);
-			}
+	for (uint32_t i = 0; i < length; i++) {
+		for (uint32_t due = due_blocks(&first[i], visit->now, &waiting); due; due &= due - 1) {
+			*end++ = (uint8_t)(i * CHAR_BIT + (uint32_t)__builtin_ctz(due));
+			__builtin_prefetch((const void *)unpack(region, number, &first[i], __builtin_ctz(due)).address);
 		}
 	}
+	for (const uint8_t *next = found; next < end; next++) {
+		struct bucket *bucket = &first[*next / CHAR_BIT];
+		struct block block = unpack(region, number, bucket, *next % CHAR_BIT);
+
+		visit->visitor(&block, visit->context);
+		bucket->entries[*next % CHAR_BIT].row = block.row;
+		bucket->tags[*next % CHAR_BIT] = tag_of((uint16_t)block.address, block.stage);
+		unsure |= block.stage == BLOCK_UNSURE;
+		waiting |= block.stage == BLOCK_YOUNG;
+	}
+	return unsure ? HAS_NEW : waiting ? AGEING : UNLISTED;
+}
+
+/* Tells whether it stays listed. */
+static bool sweep_region(struct region *region, uint64_t number, const struct visit *visit)
+{
+	const struct buckets *table = &region->table;
+	enum news news = UNLISTED;
+
+	if ((LOAD(region->news) == AGEING && !block_has_aged(LOAD(region->youngest), visit->now)) ||
+	    !lock_region(region))
+		return true;
+	for (uint32_t done = 0; table->blocks && done < table->length; done += SWEEP_BUCKETS) {
+		enum news more = sweep_buckets(region, number, table->first + done,
+					       MIN(table->length - done, SWEEP_BUCKETS), visit);
+
+		news = MAX(news, more);
+	}
+	region->news = news;
+	lock_release(&region->lock);
+	return news != UNLISTED;
+}
+
+static void sweep_list(uint32_t number, const struct visit *visit)
+{
+	for (struct region *region; number && (region = find_region(number, false));) {
+		uint32_t next = region->next;
+
+		if (sweep_region(region, number, visit)) {
+			region->next = first_kept;
+			first_kept = number;
+		}
+		number = next;
+	}
+}
+
+void blocks_sweep(uint16_t now, blocks_visitor *visitor, void *context)
+{
+	const struct visit visit = { visitor, context, now };
+	const uint32_t lists[] = { first_kept, __atomic_exchange_n(&first_listed, 0, __ATOMIC_ACQ_REL) };
+
+	first_kept = 0;
+	for (int i = 0; i < 2; i++)
+		sweep_list(lists[i], &visit);
+}
+
+static void visit_region(const struct region *region, uint64_t number, blocks_visitor *visitor, void *context)
+{
+	const struct bucket *bucket = region->table.first;
+
+	for (uint32_t left = region->table.length; left; left--, bucket++) {
+		for (uint32_t used = bucket_match(bucket, TAG_USED, TAG_USED); used; used &= used - 1) {
+			struct block block = unpack(region, number, bucket, __builtin_ctz(used));
+
+			visitor(&block, context);
+		}
+	}
+}
+
+void blocks_each(blocks_visitor *visitor, void *context)
+{
+	for (uint64_t leaf = 0; directory && leaf < LEAVES; leaf++)
+		for (uint64_t i = 0; directory[leaf] && i < 1 << LEAF_BITS; i++)
+			visit_region(&directory[leaf][i], leaf << LEAF_BITS | i, visitor, context);
 }
 
 void blocks_forget(void)
 {
 	directory = NULL;
-	first_listed = 0;
+	first_listed = first_kept = 0;
 }

@@ -8,9 +8,8 @@
 #include "shared/layout.h"
 
 enum {
-	BLOCK_WEIGHT_BITS = 18,
-	BLOCK_BIRTH_BITS = 14,
-	BLOCK_CLOCK_SHIFT = 23, /* a birth counts units of 2^23 ns, and wraps after two minutes */
+	BLOCK_HEAVIEST = UINT16_MAX,
+	BLOCK_CLOCK_SHIFT = 23, /* a birth counts units of 2^23 ns, and wraps after nine minutes */
 };
 
 enum block_stage { BLOCK_NEW, BLOCK_UNSURE, BLOCK_YOUNG, BLOCK_OLD };
@@ -19,15 +18,15 @@ struct block {
 	uintptr_t address;
 	uint64_t size;
 	uint32_t row;	 /* never 0 */
-	uint32_t weight; /* how many blocks it stands for */
-	uint16_t birth;
-	uint8_t stage;
-	bool sampled;
+	uint32_t weight; /* how many blocks it stands for; 1 unless it is a sample */
+	uint32_t birth;
+	enum block_stage stage;
+	uint32_t sampled; /* narrower fields would be spilled narrow and loaded wide, which stalls */
 };
 
 static inline uint16_t block_clock(uint64_t now_ns)
 {
-	return (now_ns >> BLOCK_CLOCK_SHIFT) & ((1 << BLOCK_BIRTH_BITS) - 1);
+	return (uint16_t)(now_ns >> BLOCK_CLOCK_SHIFT);
 }
 
 /* Another thread's clock reading may be a little ahead of ours. */
@@ -35,12 +34,8 @@ static inline bool block_has_aged(uint16_t birth, uint16_t now)
 {
 	enum { YOUNG = (RAW_YOUNG_MS * NS_PER_MS >> BLOCK_CLOCK_SHIFT) + 1, AHEAD = 16 };
 
-	return ((now - birth + AHEAD) & ((1 << BLOCK_BIRTH_BITS) - 1)) >= YOUNG + AHEAD;
+	return (uint16_t)(now - birth + AHEAD) >= YOUNG + AHEAD;
 }
-
-/* `spaced`: no two live blocks start within 32 bytes. A crowded region then needs no hashing, and its table is direct.
- */
-void blocks_start(bool spaced);
 
 enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
 
@@ -48,16 +43,15 @@ enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
 enum blocks_result blocks_add(const struct block *block, struct block *stale);
 bool blocks_remove(uintptr_t address, struct block *block);
 void blocks_prefetch(uintptr_t address);
-bool blocks_may_hold(uintptr_t address); /* takes no lock */
 
 typedef void blocks_visitor(struct block *block, void *context);
 
 /* Visits the blocks that are new or unsure, or young and due to be old. No visited block can be freed meanwhile.
  * The visitor may change `row` and `stage`. One thread at a time. */
-void blocks_sweep(uint16_t now, blocks_visitor *visit, void *context);
+void blocks_sweep(uint16_t now, blocks_visitor *visitor, void *context);
 
 /* Visits every block, a region at a time and the regions in rising order. Takes no lock: all threads must be still. */
-void blocks_each(blocks_visitor *visit, void *context);
+void blocks_each(blocks_visitor *visitor, void *context);
 
 void blocks_forget(void); /* after fork */
 

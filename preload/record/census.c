@@ -63,7 +63,7 @@ static bool may_be_unfinished(const struct sweep *sweep, const struct block *blo
 }
 
 /* A block is read when new and when it turns old, and in the sweep after the first if that one may have been early. */
-static void classify(struct block *block, void *context)
+static ALWAYS_INLINE void classify(struct block *block, void *context)
 {
 	struct sweep *sweep = context;
 	struct raw_key key = row_at(block->row)->key;

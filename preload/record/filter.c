@@ -4,14 +4,28 @@
 
 BULKY uint8_t filter_cells[1 << FILTER_BITS] __attribute__((aligned(ARCH_PAGE)));
 
-void filter_count(const void *address, int change)
+static ALWAYS_INLINE void change(const void *address, int by)
 {
-	uint8_t *cell = filter_cell(address), old = __atomic_load_n(cell, __ATOMIC_RELAXED);
+	uint8_t *cell = filter_cell(address), old = __atomic_load_n(cell, __ATOMIC_RELAXED), held;
 
-	while ((old & FILTER_STUCK) != FILTER_STUCK &&
-	       !__atomic_compare_exchange_n(cell, &old, (uint8_t)(old + change), true, __ATOMIC_RELAXED,
-					    __ATOMIC_RELAXED))
-		continue;
+	do {
+		uint8_t count = old & FILTER_SINGLE ? 1 : old & FILTER_STUCK;
+
+		if (count == FILTER_STUCK)
+			return;
+		held = count ? (uint8_t)(count + by) : filter_single(address);
+	} while (!__atomic_compare_exchange_n(cell, &old, (old & FILTER_OPEN) | held, true, __ATOMIC_RELAXED,
+					      __ATOMIC_RELAXED));
+}
+
+void filter_add(const void *address)
+{
+	change(address, 1);
+}
+
+void filter_remove(const void *address)
+{
+	change(address, -1);
 }
 
 void filter_open(void)

@@ -11,7 +11,6 @@ enum {
 	GLIBC_SLACK = 32, /* its smallest chunk */
 	ALIGNMENT_SLACK = 8,
 	SWEEPS_PER_PEAK = 32,
-	HEAVIEST = (1 << BLOCK_WEIGHT_BITS) - 1,
 };
 
 bool heap_sampling;
@@ -26,7 +25,6 @@ void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
 	vtables_start(fast_free);
-	blocks_start(fast_free);
 	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
 }
 
@@ -214,7 +212,7 @@ static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block
 	uint32_t ref = rows_own_twin(&slot->rows, block->row);
 
 	if (!exact)
-		filter_count((const void *)block->address, -1);
+		filter_remove((const void *)block->address);
 	change_level(&slot->heap.unreported, block, footprint, -1);
 	if (UNLIKELY(!ref))
 		return;
@@ -281,7 +279,7 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 	if (!follow(slot, &block, allocation->footprint, now_ns))
 		return false;
 	if (!exact)
-		filter_count(allocation->address, 1);
+		filter_add(allocation->address);
 	rows_change_live(&slot->rows, block.row, &header->heap, (int64_t)bytes, (int32_t)weight);
 	change_level(&slot->heap.unreported, &block, allocation->footprint, 1);
 	slot->heap.last_block = block.address;
@@ -302,7 +300,8 @@ static ALWAYS_INLINE void allocated(struct slot *slot, const struct allocation *
 	else
 		tally.bytes_at_report += allocation->size;
 	slot_publish_totals(slot, &tally);
-	if ((weight && record(slot, allocation, MIN(weight, HEAVIEST), sampled, exact)) || exact || !heap_sampling) {
+	if ((weight && record(slot, allocation, MIN(weight, BLOCK_HEAVIEST), sampled, exact)) || exact ||
+	    !heap_sampling) {
 		tally.allocations_known++;
 		tally.bytes_known += allocation->size;
 	} else {

@@ -9,16 +9,13 @@ enum { PLACES = 1 << 14, STEPS = 300000 };
 static const struct layout {
 	uintptr_t start, stride;
 	uint64_t largest;
-	bool spaced;
 } layouts[] = {
-	{ 0x555555550000, 8, 8, false },		       /* as dense as any allocator */
-	{ 0x10010, 48, 40, false },			       /* just above the lowest address */
-	{ 0x7f003ffff010, 4096, 4000, false },		       /* across a GiB boundary */
-	{ 0x7ffe00000000, 1 << 16, 1 << 16, false },	       /* one to a region */
-	{ 0x200000000010, (1 << 20) + 16, 1ULL << 40, false }, /* sizes of any width */
-	{ 0x555555550010, 32, 24, true },		       /* every entry of a direct table */
-	{ 0x7f003fff0010, 48, 40, true },		       /* direct, in both halves of an entry's span */
-	{ 0x10010, 80, 72, true },			       /* spaced, but too sparse to be direct */
+	{ 0x555555550000, 8, 8 },			/* as dense as any allocator */
+	{ 0x10010, 48, 40 },				/* just above the lowest address */
+	{ 0x7f003ffff010, 4096, 4000 },			/* across a GiB boundary */
+	{ 0x7ffe00000000, 1 << 16, 1 << 16 },		/* one to a region */
+	{ 0x200000000010, (1 << 20) + 16, 1ULL << 40 }, /* sizes of any width */
+	{ 0x55555555fc10, 8, 8 },			/* crowded at one end of a region, and all over the next */
 };
 
 static const struct layout *layout;
@@ -27,7 +24,6 @@ static struct block model[PLACES]; /* row 0: not there */
 static void use_layout(int index)
 {
 	layout = &layouts[index];
-	blocks_start(layout->spaced);
 }
 
 static uintptr_t address_of(size_t place)
@@ -51,13 +47,15 @@ static bool same(const struct block *a, const struct block *b)
 
 static struct block any_block(uint64_t *random, size_t place)
 {
+	bool sampled = random_below(random, 2);
+
 	return (struct block){ .address = address_of(place),
 			       .size = layout->largest -
 				       random_below(random, random_below(random, 2) ? 3 : layout->largest + 1),
 			       .row = 1 + random_below(random, UINT32_MAX),
-			       .weight = random_below(random, 1 << BLOCK_WEIGHT_BITS),
-			       .birth = random_below(random, 1 << BLOCK_BIRTH_BITS),
-			       .sampled = random_below(random, 2) };
+			       .weight = sampled ? 1 + random_below(random, BLOCK_HEAVIEST) : 1,
+			       .birth = random_below(random, UINT16_MAX + 1),
+			       .sampled = sampled };
 }
 
 static void add(struct block block)
@@ -73,7 +71,6 @@ static void take_out(size_t place)
 {
 	struct block block;
 
-	REQUIRE(!model[place].row || blocks_may_hold(address_of(place)));
 	REQUIRE(blocks_remove(address_of(place), &block) == (model[place].row != 0));
 	REQUIRE(!model[place].row || same(&block, &model[place]));
 	model[place].row = 0;
@@ -126,22 +123,17 @@ START_TEST(threads_that_share_regions_lose_nothing)
 }
 END_TEST
 
-/* One that was freed behind our back may have started within 32 bytes of a live one. */
-START_TEST(in_a_direct_table_a_close_neighbour_displaces_a_stale_block)
+/* Filling in order crowds a region's first table, and makes the next region's as large as this one became. */
+START_TEST(blocks_that_come_in_order_are_all_found)
 {
 	uint64_t random = 0;
-	struct block stale, neighbour;
 
-	use_layout(5);
+	use_layout(_i);
 	for (size_t place = 0; place < PLACES; place++)
 		add(any_block(&random, place));
-	neighbour = model[100];
-	neighbour.address -= 16;
-	ck_assert(!blocks_remove(neighbour.address, &stale));
-	ck_assert_int_eq(blocks_add(&neighbour, &stale), BLOCKS_REPLACED);
-	ck_assert(same(&stale, &model[100]));
-	ck_assert(!blocks_remove(model[100].address, &stale));
-	ck_assert(blocks_remove(neighbour.address, &stale) && same(&stale, &neighbour));
+	for (size_t place = 0; place < PLACES; place++)
+		take_out(place);
+	assert_table_is_the_model();
 }
 END_TEST
 
@@ -168,7 +160,7 @@ static size_t sweep_at(uint64_t ns)
 START_TEST(a_sweep_visits_a_block_when_new_and_when_it_turns_old)
 {
 	/* The clock wraps in between. */
-	const uint64_t birth_ns = (1ULL << (BLOCK_CLOCK_SHIFT + BLOCK_BIRTH_BITS)) - 30 * NS_PER_MS;
+	const uint64_t birth_ns = (1ULL << (BLOCK_CLOCK_SHIFT + 16)) - 30 * NS_PER_MS;
 	uint64_t random = _i;
 
 	use_layout(_i);
@@ -214,6 +206,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, a_block_comes_out_as_it_went_in, 0, count);
 	tcase_add_loop_test(tests, threads_that_share_regions_lose_nothing, 0, count);
 	tcase_add_loop_test(tests, a_sweep_visits_a_block_when_new_and_when_it_turns_old, 0, count);
-	tcase_add_test(tests, in_a_direct_table_a_close_neighbour_displaces_a_stale_block);
+	tcase_add_loop_test(tests, blocks_that_come_in_order_are_all_found, 0, count);
 	tcase_add_test(tests, without_memory_new_blocks_are_refused_and_old_ones_kept);
 }
