@@ -67,7 +67,6 @@ static FLATTEN NOINLINE void record_free(void *block)
 	struct slot *slot = guest_enter();
 
 	if (LIKELY(slot)) {
-		blocks_prefetch((uintptr_t)block);
 		heap_freed(slot, block, real_footprint(block));
 		guest_leave();
 	}

@@ -33,7 +33,7 @@ EXPORT void *calloc(size_t count, size_t size)
 	return ALLOCATE(NEXT(calloc)(count, size), count * size, RAW_CALLOC);
 }
 
-static NOINLINE void *resize_followed(void *block, size_t size, uint32_t stratum)
+static FLATTEN NOINLINE void *resize_followed(void *block, size_t size, uint32_t stratum)
 {
 	struct resize resize;
 

@@ -17,6 +17,7 @@
 
 #define ARCH_LARGE_BSS ".lbss" /* a section of zeros that the linker puts after .bss */
 #define ARCH_LIBUNWIND "libunwind-x86_64.so.8"
+#define ARCH_VDSO_CLOCK "__vdso_clock_gettime"
 
 enum {
 	ARCH_MACHINE = EM_X86_64,

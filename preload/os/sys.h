@@ -33,8 +33,8 @@
 #define NS_PER_MS 1000000ULL
 #define NS_PER_SECOND 1000000000ULL
 
-/* libc's own clock_gettime() once that is found, or else the system call. Never one that the program has put before
- * it, which may fake the time, lock or allocate. */
+/* The vdso's clock_gettime() once that is found, or else the system call. Never one that the program has put before
+ * libc's, which may fake the time, lock or allocate. */
 extern HIDDEN __typeof__(clock_gettime) *sys_read_clock;
 int sys_read_clock_by_call(clockid_t clock, struct timespec *now);
 

@@ -328,28 +328,29 @@ void heap_allocated(struct slot *slot, const struct allocation *allocation)
 		allocated_by_default(slot, *allocation);
 }
 
-static ALWAYS_INLINE uint64_t detach(struct slot *slot, void *address, size_t footprint, struct release *release,
-				     bool exact)
+static ALWAYS_INLINE void detach(struct slot *slot, void *address, size_t footprint, struct release *release,
+				 bool exact)
 {
-	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
-
-	census_poll(slot, now_ns);
+	blocks_prefetch((uintptr_t)address);
+	release->now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
+	census_poll(slot, release->now_ns);
 	if (!exact && slot->sampler.gap)
 		empty_tally(slot);
 	report_if_at_peak(slot);
 	release->footprint = footprint;
 	release->followed = blocks_remove((uintptr_t)address, &release->block);
-	if (exact) {
-		release->block.weight = 1;
-		release->block.sampled = false;
-	}
-	return now_ns;
 }
 
-static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *release, uint64_t now_ns, bool exact)
+static ALWAYS_INLINE void book_release(struct slot *slot, const struct release *release, bool exact)
 {
-	if (release->followed)
-		book_free(slot, &release->block, release->footprint, now_ns, exact);
+	struct block block = release->block;
+
+	if (exact) {
+		block.weight = 1;
+		block.sampled = false;
+	}
+	if (LIKELY(release->followed))
+		book_free(slot, &block, release->footprint, release->now_ns, exact);
 	else if (heap_sampling)
 		level_add_others(&slot->heap.unreported, -1, -(int64_t)release->footprint, 0);
 	report_if_far_off(slot);
@@ -358,12 +359,12 @@ static ALWAYS_INLINE void release_at(struct slot *slot, const struct release *re
 static ALWAYS_INLINE void freed(struct slot *slot, void *address, size_t footprint, bool exact)
 {
 	struct release release;
-	uint64_t now_ns = detach(slot, address, footprint, &release, exact);
 
-	release_at(slot, &release, now_ns, exact);
+	detach(slot, address, footprint, &release, exact);
+	book_release(slot, &release, exact);
 }
 
-static NOINLINE void freed_by_default(struct slot *slot, void *address, size_t footprint)
+static FLATTEN NOINLINE void freed_by_default(struct slot *slot, void *address, size_t footprint)
 {
 	freed(slot, address, footprint, false);
 }
@@ -383,13 +384,11 @@ void heap_detach(struct slot *slot, void *address, size_t footprint, struct rele
 
 void heap_release(struct slot *slot, const struct release *release)
 {
-	release_at(slot, release, sys_clock_ns(CLOCK_MONOTONIC_COARSE), mode.exact);
+	book_release(slot, release, mode.exact);
 }
 
 void heap_reattach(struct slot *slot, const struct release *release)
 {
-	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE);
-
-	if (release->followed && !follow(slot, &release->block, release->footprint, now_ns))
-		book_rare_free(slot, &release->block, release->footprint, now_ns);
+	if (release->followed && !follow(slot, &release->block, release->footprint, release->now_ns))
+		book_rare_free(slot, &release->block, release->footprint, release->now_ns);
 }

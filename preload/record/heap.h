@@ -18,6 +18,7 @@ struct allocation {
 struct release {
 	struct block block;
 	size_t footprint;
+	uint64_t now_ns;
 	bool followed;
 };
 

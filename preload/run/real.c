@@ -7,6 +7,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/mman.h>
 
 static void *refuse(size_t size)
@@ -150,12 +151,13 @@ NOINLINE size_t real_learn_footprint(void *block, size_t size)
 	return footprint;
 }
 
+/* libc's would only call the vdso's, and exact tracing reads the clock twice for each block. */
 void real_find_clock(void)
 {
-	void *libcs = next_find_in(real_libc(), "clock_gettime");
+	void *clock = next_find_in(real_object_of((const void *)getauxval(AT_SYSINFO_EHDR)), ARCH_VDSO_CLOCK);
 
-	if (libcs)
-		sys_read_clock = libcs;
+	if (clock)
+		sys_read_clock = clock;
 }
 
 bool real_in_allocator(const void *code)
