@@ -163,12 +163,6 @@ bool blocks_remove(uintptr_t address, struct block *block)
 	return found;
 }
 
-struct visit {
-	blocks_visitor *visitor;
-	void *context;
-	uint16_t now;
-};
-
 /* A bit for each block that is due for a visit. Notes in `waiting` whether others will be later. */
 static ALWAYS_INLINE uint32_t due_blocks(const struct bucket *bucket, uint16_t now, bool *waiting)
 {
@@ -184,14 +178,14 @@ static ALWAYS_INLINE uint32_t due_blocks(const struct bucket *bucket, uint16_t n
 }
 
 /* The visitor reads each block, so all are fetched before the first is visited. */
-static enum news sweep_buckets(struct region *region, uint64_t number, struct bucket *first, uint32_t length,
-			       const struct visit *visit)
+static ALWAYS_INLINE enum news sweep_buckets(struct region *region, uint64_t number, struct bucket *first,
+					     uint32_t length, uint16_t now, blocks_visitor *visitor, void *context)
 {
 	uint8_t found[SWEEP_BUCKETS * BUCKET_BLOCKS], *end = found;
 	bool waiting = false, unsure = false;
 
 	for (uint32_t i = 0; i < length; i++) {
-		for (uint32_t due = due_blocks(&first[i], visit->now, &waiting); due; due &= due - 1) {
+		for (uint32_t due = due_blocks(&first[i], now, &waiting); due; due &= due - 1) {
 			*end++ = (uint8_t)(i * CHAR_BIT + (uint32_t)__builtin_ctz(due));
 			__builtin_prefetch((const void *)unpack(region, number, &first[i], __builtin_ctz(due)).address);
 		}
@@ -200,7 +194,7 @@ static enum news sweep_buckets(struct region *region, uint64_t number, struct bu
 		struct bucket *bucket = &first[*next / CHAR_BIT];
 		struct block block = unpack(region, number, bucket, *next % CHAR_BIT);
 
-		visit->visitor(&block, visit->context);
+		visitor(&block, context);
 		bucket->entries[*next % CHAR_BIT].row = block.row;
 		bucket->tags[*next % CHAR_BIT] = tag_of((uint16_t)block.address, block.stage);
 		unsure |= block.stage == BLOCK_UNSURE;
@@ -210,17 +204,17 @@ static enum news sweep_buckets(struct region *region, uint64_t number, struct bu
 }
 
 /* Tells whether it stays listed. */
-static bool sweep_region(struct region *region, uint64_t number, const struct visit *visit)
+static ALWAYS_INLINE bool sweep_region(struct region *region, uint64_t number, uint16_t now, blocks_visitor *visitor,
+				       void *context)
 {
 	const struct buckets *table = &region->table;
 	enum news news = UNLISTED;
 
-	if ((LOAD(region->news) == AGEING && !block_has_aged(LOAD(region->youngest), visit->now)) ||
-	    !lock_region(region))
+	if ((LOAD(region->news) == AGEING && !block_has_aged(LOAD(region->youngest), now)) || !lock_region(region))
 		return true;
 	for (uint32_t done = 0; table->blocks && done < table->length; done += SWEEP_BUCKETS) {
 		enum news more = sweep_buckets(region, number, table->first + done,
-					       MIN(table->length - done, SWEEP_BUCKETS), visit);
+					       MIN(table->length - done, SWEEP_BUCKETS), now, visitor, context);
 
 		news = MAX(news, more);
 	}
@@ -229,27 +223,21 @@ static bool sweep_region(struct region *region, uint64_t number, const struct vi
 	return news != UNLISTED;
 }
 
-static void sweep_list(uint32_t number, const struct visit *visit)
-{
-	for (struct region *region; number && (region = find_region(number, false));) {
-		uint32_t next = region->next;
-
-		if (sweep_region(region, number, visit)) {
-			region->next = first_kept;
-			first_kept = number;
-		}
-		number = next;
-	}
-}
-
 void blocks_sweep(uint16_t now, blocks_visitor *visitor, void *context)
 {
-	const struct visit visit = { visitor, context, now };
 	const uint32_t lists[] = { first_kept, __atomic_exchange_n(&first_listed, 0, __ATOMIC_ACQ_REL) };
+	struct region *region;
 
 	first_kept = 0;
-	for (int i = 0; i < 2; i++)
-		sweep_list(lists[i], &visit);
+	for (int i = 0; i < 2; i++) {
+		for (uint32_t number = lists[i], next; number && (region = find_region(number, false)); number = next) {
+			next = region->next;
+			if (sweep_region(region, number, now, visitor, context)) {
+				region->next = first_kept;
+				first_kept = number;
+			}
+		}
+	}
 }
 
 static void visit_region(const struct region *region, uint64_t number, blocks_visitor *visitor, void *context)

@@ -43,7 +43,7 @@ void census_start(uint64_t interval_ns)
 	census_next_poll_ns = 0;
 }
 
-static NOINLINE void book_move(struct sweep *sweep)
+static void book_move(struct sweep *sweep)
 {
 	struct rows *rows = &sweep->slot->rows;
 	uint32_t from = sweep->blocks ? rows_own_twin(rows, sweep->from) : 0;
@@ -62,27 +62,33 @@ static bool may_be_unfinished(const struct sweep *sweep, const struct block *blo
 	       (block->size >= LARGE_BLOCK || block->address == sweep->slot->heap.last_block);
 }
 
+static NOINLINE void begin_move(struct sweep *sweep, uint32_t from, uint32_t type, bool old)
+{
+	struct rows *rows = &sweep->slot->rows;
+	struct raw_key key = row_at(from)->key;
+
+	book_move(sweep);
+	key.detail = type;
+	key.flags |= old ? RAW_OLD : 0;
+	sweep->from = from;
+	sweep->type = type;
+	sweep->old = old;
+	sweep->to = header->full_errno ? rows_existing(rows, &key) : rows_find(rows, key);
+}
+
 /* A block is read when new and when it turns old, and in the sweep after the first if that one may have been early. */
 static ALWAYS_INLINE void classify(struct block *block, void *context)
 {
 	struct sweep *sweep = context;
-	struct raw_key key = row_at(block->row)->key;
 	uint32_t type = vtables_read(&sweep->slot->walker.nodes, block->address, block->size);
 	bool old = block_has_aged(block->birth, sweep->now);
+	uint32_t known_type = block->stage == BLOCK_NEW ? 0 : row_at(block->row)->key.detail;
 
 	block->stage = old ? BLOCK_OLD : may_be_unfinished(sweep, block) ? BLOCK_UNSURE : BLOCK_YOUNG;
-	if (type == key.detail && !old)
+	if (!old && type == known_type)
 		return;
-	if (sweep->from != block->row || sweep->type != type || sweep->old != old) {
-		book_move(sweep);
-		key.detail = type;
-		key.flags |= old ? RAW_OLD : 0;
-		*sweep = (struct sweep){
-			.slot = sweep->slot, .now = sweep->now, .from = block->row, .type = type, .old = old
-		};
-		sweep->to = header->full_errno ? rows_existing(&sweep->slot->rows, &key)
-					       : rows_find(&sweep->slot->rows, key);
-	}
+	if (sweep->from != block->row || sweep->type != type || sweep->old != old)
+		begin_move(sweep, block->row, type, old);
 	if (sweep->to) {
 		sweep->bytes += (int64_t)(block->size * block->weight);
 		sweep->blocks += (int32_t)block->weight;

@@ -88,6 +88,11 @@ static NOINLINE bool look_up(struct series *nodes, uintptr_t word, uint32_t *nod
 	return steady;
 }
 
+static bool is_below_break(uintptr_t address)
+{
+	return (address >= first_break) & (address < (uintptr_t)LOAD(current_break));
+}
+
 /* The program may have protected a block that has its pages to itself, or freed one behind our back, after which the
  * allocator may have unmapped it. Small blocks lie in arenas, which have no holes smaller than a span (glibc's have
  * none at all), so asking at both ends will do. */
@@ -95,7 +100,7 @@ static bool can_read(uintptr_t object, size_t size)
 {
 	uintptr_t span = object & -span_size;
 
-	if (object % ARCH_PAGE && object >= first_break && object < (uintptr_t)LOAD(current_break))
+	if (object % ARCH_PAGE && is_below_break(object))
 		return true;
 	if (object % ARCH_PAGE == 0 || size >= ARCH_PAGE)
 		return sys_readable(object);
@@ -124,7 +129,9 @@ uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
 	__typeof__(&cache.known[0]) known = &cache.known[word * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
 	struct dl_find_object found;
 
-	if (word < ARCH_PAGE || word % sizeof(word) || word >> ARCH_ADDRESS_BITS || *outside == word / ARCH_PAGE)
+	/* Without short cuts, since what blocks begin with is hard to predict. */
+	if (LIKELY((word < ARCH_PAGE) | (word % sizeof(word) != 0) | (word >> ARCH_ADDRESS_BITS != 0) |
+		   is_below_break(word) | (*outside == word / ARCH_PAGE)))
 		return 0;
 	if (known->word == word)
 		return known->node;
