@@ -62,6 +62,18 @@ NOINLINE void allocation_free_and_report(void *block)
 	allocator.free(block);
 }
 
+/* A block that is freed again and again may share the filter's cell with others for good, so this must be cheap. */
+FLATTEN NOINLINE bool allocation_may_be_followed(const void *block)
+{
+	if (!guest_enter())
+		return true;
+
+	bool may = !heap_sampling || blocks_may_hold((uintptr_t)block); /* entering may have noticed a fork */
+
+	guest_leave();
+	return may;
+}
+
 static FLATTEN NOINLINE void record_free(void *block)
 {
 	struct slot *slot = guest_enter();

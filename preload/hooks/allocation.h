@@ -22,10 +22,12 @@ void allocation_free_slowly(void *block);
 void allocation_free_and_report(void *block);
 void allocation_report_tally(void);
 
+bool allocation_may_be_followed(const void *block);
+
 /* The block is certainly not one that we follow. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return heap_sampling && !filter_may_hold(block);
+	return heap_sampling && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */
@@ -57,9 +59,9 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 	self.forwarding = false;
 
 	bool plain = entry != RAW_ALIGNED && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
+	size_t footprint = !block ? 0 : plain ? real_new_footprint(block, size) : real_footprint(block);
 
-	if (LIKELY(block &&
-		   tally_allocation(size, plain ? real_new_footprint(block, size) : real_footprint(block), stratum)))
+	if (LIKELY(block && !level_is_outlier(entry, size, footprint) && tally_allocation(size, footprint, stratum)))
 		return block;
 	return allocation_record(block, size, stratum, entry);
 }

@@ -150,6 +150,22 @@ enum blocks_result blocks_add(const struct block *block, struct block *stale)
 	return UNLIKELY(replaced) ? BLOCKS_REPLACED : BLOCKS_ADDED;
 }
 
+bool blocks_may_hold(uintptr_t address)
+{
+	struct region *region = find_region(address >> REGION_BITS, false);
+	uint32_t index;
+
+	if (!blocks_in(region))
+		return false;
+	if (!lock_region(region))
+		return true;
+
+	bool held = buckets_find(&region->table, tag_place(address), &index);
+
+	lock_release(&region->lock);
+	return held;
+}
+
 bool blocks_remove(uintptr_t address, struct block *block)
 {
 	struct region *region = find_region(address >> REGION_BITS, false);

@@ -42,6 +42,7 @@ enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
 /* A block already at that address was freed behind our back: it comes out in `stale`. */
 enum blocks_result blocks_add(const struct block *block, struct block *stale);
 bool blocks_remove(uintptr_t address, struct block *block);
+bool blocks_may_hold(uintptr_t address); /* certain, unless its lock is refused */
 void blocks_prefetch(uintptr_t address);
 
 typedef void blocks_visitor(struct block *block, void *context);

@@ -290,7 +290,8 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 static ALWAYS_INLINE void allocated(struct slot *slot, const struct allocation *allocation, bool exact)
 {
 	struct sampler *sampler = &slot->sampler;
-	bool sampled = !exact && !sampler_is_certain(sampler, allocation->stratum, allocation->footprint);
+	bool sampled = !exact && !sampler_is_certain(sampler, allocation->stratum, allocation->footprint) &&
+		       !level_is_outlier(allocation->entry, allocation->size, allocation->footprint);
 	uint32_t weight =
 		sampled ? sampler_weigh(sampler, tally.until_sample, allocation->stratum, allocation->footprint) : 1;
 

@@ -12,7 +12,10 @@
 #ifndef PROF_LEVEL_H
 #define PROF_LEVEL_H
 
+#include "shared/layout.h"
+
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 /* The whole heap, or a change to it. */
@@ -24,6 +27,13 @@ struct level {
 	double variance;     /* of sampled_footprint */
 	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
 };
+
+/* An allocator with size classes may round an aligned block up many times over. No mean slack would fit such blocks,
+ * so they are recorded exactly. */
+static inline bool level_is_outlier(enum raw_entry entry, size_t size, size_t footprint)
+{
+	return entry == RAW_ALIGNED && footprint > 2 * size + 256;
+}
 
 /* `fixed_slack` is what the allocator may add to a block however small. */
 void level_start(uint32_t fixed_slack);

@@ -10,7 +10,7 @@ enum {
 	WALK_DEPTH = 2112, /* frames kept; past RAW_WHOLE_DEPTH, so that a cut stack can be reused too */
 	WALK_CHECKS = 2 * WALK_DEPTH,
 	WALK_REGIONS = 255,
-	WALK_STEP_BITS = 10,
+	WALK_STEP_BITS = 7,
 	WALK_WORK_STACK = 128 << 10,
 };
 

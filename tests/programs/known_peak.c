@@ -1,6 +1,7 @@
 /* known_peak SHAPE THREADS: the threads together take the heap to a peak, whose size it prints. */
 #include "players.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -13,6 +14,8 @@ static const struct shape {
 	int churn_size; /* of the blocks that come and go, one at a time, before and after each peak */
 	int peaks;
 	int scratch_size; /* of a block that comes and goes with each one that stays */
+	int alignment;	  /* of those that stay */
+	int first_size;	  /* from which each is shrunk */
 } shapes[] = {
 	{ "tiny", 4, 25, 0, 0, 100, 3, 0 },
 	{ "tiny-among-large", 4, 25, 0, 0, 10000, 3, 0 },
@@ -22,6 +25,9 @@ static const struct shape {
 	{ "among-temporaries", 40000, 40, 0, 0, 4000, 2, 3000 },
 	{ "little-each", 20000, 120, 0, 0, 100, 1, 0 },
 	{ "large", 400000, 24, 5000, 1, 1000, 2, 0 },
+	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096 },
+	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 128 },
+	{ "shrunk", 40000, 4, 0, 0, 4000, 1, 0, 0, 1000 },
 };
 
 static const struct shape *shape;
@@ -34,6 +40,13 @@ static int size_of(int block)
 	return block % 100 < shape->large_percent ? shape->large : shape->small;
 }
 
+static void *make(int size)
+{
+	if (shape->first_size)
+		return realloc(used(malloc(shape->first_size)), size);
+	return shape->alignment ? memalign(shape->alignment, size) : malloc(size);
+}
+
 CENTRE void churn(void)
 {
 	for (int i = 0; shape->churn_size && i < CHURN / threads; i++)
@@ -44,7 +57,7 @@ CENTRE void churn(void)
 CENTRE void fill(int thread)
 {
 	for (int i = thread; i < shape->blocks; i += threads) {
-		blocks[i] = used(malloc(size_of(i)));
+		blocks[i] = used(make(size_of(i)));
 		if (shape->scratch_size)
 			free(used(malloc(shape->scratch_size)));
 	}

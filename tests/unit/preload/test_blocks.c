@@ -71,6 +71,7 @@ static void take_out(size_t place)
 {
 	struct block block;
 
+	REQUIRE(blocks_may_hold(address_of(place)) == (model[place].row != 0));
 	REQUIRE(blocks_remove(address_of(place), &block) == (model[place].row != 0));
 	REQUIRE(!model[place].row || same(&block, &model[place]));
 	model[place].row = 0;
