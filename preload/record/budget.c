@@ -47,6 +47,8 @@ int64_t budget_notable_growth(bool at_peak)
 static bool heap_deserves_samples(const struct spending *spending, const struct heap_state *heap, uint64_t spent,
 				  uint64_t granted)
 {
+	if (heap->lacks_samples)
+		return spent < 2 * granted;
 	return spending->growth > (int64_t)(spending->bytes / 16) &&
 	       heap->live >= budget_notable_growth(heap->at_peak) &&
 	       spent < (heap->at_peak ? 2 * granted : granted / 4 * 3);

@@ -15,7 +15,7 @@ struct spending {
 
 struct heap_state {
 	int64_t live, followed_blocks;
-	bool at_peak;
+	bool at_peak, lacks_samples;
 };
 
 void budget_earn(uint64_t cpu_ns);

@@ -121,11 +121,7 @@ void census_read_usage(struct raw_usage *usage)
 
 static void write_census(struct slot *slot)
 {
-	struct level change = slot->heap.unreported;
-
-	heap_thread_add_tally(&slot->heap, &change);
-
-	struct level level = level_with(&change);
+	const struct level level = heap_thread_level(&slot->heap);
 	struct raw_census census = { .number = header->census_count + 1,
 				     .threads_alive = header->threads_alive,
 				     .usage = header->latest,

@@ -69,6 +69,7 @@ static NOINLINE void report(struct slot *slot)
 		return;
 	header->heap.now = heap->live = level_bytes(&whole);
 	heap->followed_blocks = whole.followed_blocks;
+	heap->lacks_samples = whole.other_blocks >= heap->most_blocks && level_lacks_samples(&whole);
 	if (heap->live > header->heap.peak)
 		declare_peak(slot, heap->live);
 	heap->headroom = header->heap.peak - heap->live;
@@ -115,6 +116,19 @@ static bool is_at_peak(const struct heap_thread *heap)
 	return heap->live >= header->heap.peak;
 }
 
+/* Denser samples help only while small blocks are being added. */
+static bool small_blocks_pile_up(struct heap_thread *heap)
+{
+	if (!heap->lacks_samples)
+		return false;
+
+	int64_t blocks = heap_thread_level(heap).other_blocks;
+
+	heap->lacks_samples = blocks > heap->most_blocks;
+	heap->most_blocks = MAX(heap->most_blocks, blocks);
+	return heap->lacks_samples;
+}
+
 static NOINLINE void review(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
@@ -128,7 +142,8 @@ static NOINLINE void review(struct slot *slot)
 	const struct spending recent = { total.samples - last->samples, total.frames - last->frames,
 					 total.rules - last->rules,	total.rows - last->rows,
 					 total.bytes - last->bytes,	total.growth - last->growth };
-	const struct heap_state state = { heap->live, heap->followed_blocks, is_at_peak(heap) };
+	const struct heap_state state = { heap->live, heap->followed_blocks, is_at_peak(heap),
+					  small_blocks_pile_up(heap) };
 	uint32_t gap = budget_review(&recent, &state);
 
 	heap->reviewed = total;
@@ -147,7 +162,7 @@ NOINLINE void heap_tally_ran_out(struct slot *slot)
 	slot_publish_totals(slot, &tally);
 	report_if_at_peak(slot);
 	report_if_far_off(slot);
-	if (!heap->batch ||
+	if (!heap->batch || heap->lacks_samples ||
 	    heap->live > heap->reviewed.growth + heap->reviewed.growth / 16 + budget_notable_growth(is_at_peak(heap)))
 		review(slot);
 	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
@@ -175,16 +190,9 @@ static ALWAYS_INLINE void change_level(struct level *level, const struct block *
 	if (!block->sampled) {
 		level->exact += sign * (int64_t)block->size;
 		level->exact_footprint += sign * (int64_t)footprint;
-		return;
+	} else {
+		level_add_sample(level, sign, block->size, footprint, block->weight);
 	}
-
-	int64_t weighted = (int64_t)footprint * block->weight;
-
-	level_add_others(level, sign, sign * (int64_t)footprint, (double)(footprint - block->size));
-	level->sampled_blocks += sign * block->weight;
-	level->sampled += sign * (int64_t)block->size * block->weight;
-	level->sampled_footprint += sign * weighted;
-	level->variance += (double)sign * (double)weighted * (double)weighted;
 }
 
 static ALWAYS_INLINE void count_death(struct slot *slot, const struct block *block, uint32_t ref, uint64_t now_ns)
@@ -353,7 +361,7 @@ static ALWAYS_INLINE void book_release(struct slot *slot, const struct release *
 	if (LIKELY(release->followed))
 		book_free(slot, &block, release->footprint, release->now_ns, exact);
 	else if (heap_sampling)
-		level_add_others(&slot->heap.unreported, -1, -(int64_t)release->footprint, 0);
+		level_add_others(&slot->heap.unreported, 0, 1, -(int64_t)release->footprint, 0);
 	report_if_far_off(slot);
 }
 

@@ -5,10 +5,16 @@
 
 #include <sys/param.h>
 
-#define DOUBT 36.0	      /* six standard deviations, squared, as we look very often */
-#define LAST_DOUBT 9.0	      /* for one look */
-#define WORTH_OF_A_GUESS 32.0 /* in samples */
-#define WIDEST_ROUNDING 5.0   /* size classes waste one part in so many */
+#define DOUBT 36.0	    /* six standard deviations, squared, as we look very often */
+#define LAST_DOUBT 9.0	    /* for one look */
+#define WIDEST_ROUNDING 5.0 /* size classes waste one part in so many */
+
+enum { WORTH_OF_A_GUESS = 8, WORTH_OF_UNWEIGHTED = 64, ENOUGH_SAMPLES = 128 }; /* all in samples */
+enum {
+	USUAL_SLACK = 16,
+	SMALL_ERROR = 16 << 10,
+	DOUBT_PER_FREE = 8, /* a block that goes leaves its slack in the mean of those that stay */
+};
 
 static struct shared {
 	struct lock lock;
@@ -23,22 +29,46 @@ void level_start(uint32_t fixed_slack)
 	most_fixed_slack = fixed_slack;
 }
 
-/* The blocks that stayed may be far smaller than those that came and went, whose slack then cannot be theirs. */
-void level_add_others(struct level *level, int64_t blocks, int64_t footprint, double slack)
+/* The blocks that stayed may be far smaller than any that came and went, whose slack then cannot be theirs. */
+void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t footprint, double slack)
 {
+	int64_t blocks = made - freed;
+
 	if (blocks > 0) {
-		double most = MAX(most_fixed_slack, (double)footprint / (double)blocks / WIDEST_ROUNDING);
+		double most =
+			freed ? MAX(most_fixed_slack, (double)footprint / (double)blocks / WIDEST_ROUNDING) : slack;
 		double share = (double)blocks / (double)(MAX(level->other_blocks, 0) + blocks);
 
-		level->likely_slack += share * (MIN(MAX(slack, 0), most) - level->likely_slack);
+		level->likely_slack += share * (MAX(MIN(slack, most), 0) - level->likely_slack);
 	}
 	level->other_blocks += blocks;
+	level->other_frees += freed;
+	level->sure_blocks = freed ? MAX(level->sure_blocks - DOUBT_PER_FREE * freed, 0) : level->sure_blocks + made;
 	level->other_footprint += footprint;
+}
+
+void level_add_sample(struct level *level, int64_t sign, size_t size, size_t footprint, uint32_t weight)
+{
+	int64_t weighted = (int64_t)footprint * weight;
+	double slack = (double)footprint - (double)size, share = (double)sign / (double)MAX(footprint, 1);
+
+	level_add_others(level, sign > 0, sign < 0, sign * (int64_t)footprint, slack);
+	level->samples += sign;
+	level->unweighted_blocks += share;
+	level->unweighted_slack += share * slack;
+	level->sampled_blocks += sign * weight;
+	level->sampled += sign * (int64_t)size * weight;
+	level->sampled_footprint += sign * weighted;
+	level->variance += (double)sign * (double)weighted * (double)weighted;
 }
 
 static void add(struct level *sum, const struct level *change)
 {
-	level_add_others(sum, change->other_blocks, change->other_footprint, change->likely_slack);
+	level_add_others(sum, change->other_blocks + change->other_frees, change->other_frees, change->other_footprint,
+			 change->likely_slack);
+	sum->samples += change->samples;
+	sum->unweighted_blocks += change->unweighted_blocks;
+	sum->unweighted_slack += change->unweighted_slack;
 	sum->exact += change->exact;
 	sum->exact_footprint += change->exact_footprint;
 	sum->sampled_blocks += change->sampled_blocks;
@@ -70,10 +100,40 @@ static bool samples_contradict(const struct level *level)
 	return excess * excess > doubt * MAX(variance, (double)SAMPLER_LONGEST_GAP * 1024);
 }
 
+/* As many samples of equal weight would tell as much. */
+static double worth_of_samples(const struct level *level)
+{
+	double footprint = (double)level->sampled_footprint;
+
+	return level->variance > 0 ? footprint * footprint / level->variance : 0;
+}
+
+static double improve(double guess, double worth_of_guess, double sampled, double samples)
+{
+	return (worth_of_guess * guess + samples * sampled) / (worth_of_guess + samples);
+}
+
+static double mean_slack(const struct level *level)
+{
+	if (level->samples <= 0 || level->sure_blocks >= level->other_blocks || level->sampled_blocks <= 0 ||
+	    level->unweighted_blocks <= 0)
+		return level->likely_slack;
+
+	double unweighted = level->unweighted_slack / level->unweighted_blocks;
+	double weighted = (double)(level->sampled_footprint - level->sampled) / (double)level->sampled_blocks;
+	double estimate = improve(improve(level->likely_slack, WORTH_OF_A_GUESS, unweighted, (double)level->samples),
+				  WORTH_OF_UNWEIGHTED, weighted, worth_of_samples(level));
+
+	return improve(level->likely_slack, (double)level->sure_blocks, estimate,
+		       (double)(level->other_blocks - level->sure_blocks));
+}
+
 bool level_report(struct level *change, struct level *whole)
 {
 	if (!lock_take(&shared.lock))
 		return false;
+	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) /* what they told outlives them */
+		shared.whole.likely_slack = mean_slack(&shared.whole);
 	add(&shared.whole, change);
 	if (samples_contradict(&shared.whole)) {
 		shared.whole.other_footprint = shared.whole.sampled_footprint;
@@ -93,16 +153,11 @@ struct level level_with(const struct level *change)
 	return whole;
 }
 
-static double mean_slack(const struct level *level)
+bool level_lacks_samples(const struct level *level)
 {
-	if (level->sampled_blocks <= 0 || level->variance <= 0)
-		return level->likely_slack;
+	int64_t doubtful = (level->other_blocks - level->sure_blocks) * USUAL_SLACK;
 
-	/* As many samples of equal weight would tell as much. */
-	double samples = (double)level->sampled_footprint * (double)level->sampled_footprint / level->variance;
-	double sampled_slack = (double)(level->sampled_footprint - level->sampled) / (double)level->sampled_blocks;
-
-	return (samples * sampled_slack + WORTH_OF_A_GUESS * level->likely_slack) / (samples + WORTH_OF_A_GUESS);
+	return doubtful > MAX(level_footprint(level) / 16, SMALL_ERROR) && worth_of_samples(level) < ENOUGH_SAMPLES;
 }
 
 int64_t level_bytes(const struct level *level)

@@ -4,8 +4,9 @@
  * Note [The live total]
  * The largest value of a noisy estimate is far too high, so samples must not decide the peak. Blocks that are recorded
  * exactly count with their sizes. For all others we keep their exact number and the exact sum of their footprints, and
- * estimate only the mean slack of a block: its footprint less its size. Samples give that once there are many. Until
- * then we go by the slack of what was allocated while the heap grew, which is known exactly.
+ * estimate only the mean slack of a block: its footprint less its size. Samples give that once there are many of like
+ * weight. A few heavy ones can drown the rest, so short of that we lean on the samples without their weights, and short
+ * of those on the slack of what was allocated while the heap grew, which is known exactly.
  *
  * The sums go wrong if we miss one side of a block's life (a forked child frees its parent's blocks), so they are set
  * right by the samples when those contradict them beyond doubt. */
@@ -23,8 +24,12 @@ struct level {
 	int64_t exact, exact_footprint;
 	int64_t other_footprint, other_blocks;
 	int64_t sampled, sampled_footprint, sampled_blocks; /* estimates of the others, by weight */
-	int64_t followed_blocks;
-	double variance;     /* of sampled_footprint */
+	int64_t followed_blocks, samples;
+	int64_t other_frees;
+	int64_t sure_blocks; /* others that came with no free among or after them, so that their slack is known
+			      */
+	double unweighted_blocks, unweighted_slack; /* as if each sample stood for one byte */
+	double variance;			    /* of sampled_footprint */
 	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
 };
 
@@ -32,20 +37,27 @@ struct level {
  * so they are recorded exactly. */
 static inline bool level_is_outlier(enum raw_entry entry, size_t size, size_t footprint)
 {
-	return entry == RAW_ALIGNED && footprint > 2 * size + 256;
+	return entry == RAW_ALIGNED && footprint > 2 * size + 64;
 }
 
 /* `fixed_slack` is what the allocator may add to a block however small. */
 void level_start(uint32_t fixed_slack);
 
-/* Adds a net change in the blocks that are not recorded exactly. `slack` is the mean of those that were allocated. */
-void level_add_others(struct level *level, int64_t blocks, int64_t footprint, double slack);
+/* Adds a change in the blocks that are not recorded exactly. `footprint` is net, and `slack` is the mean of those made.
+ */
+void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t footprint, double slack);
+
+/* `sign` is 1 for a sample that appears and -1 for one that goes. */
+void level_add_sample(struct level *level, int64_t sign, size_t size, size_t footprint, uint32_t weight);
 
 /* Adds `change` to the whole and clears it, and gives the whole. False if another thread was in the way. */
 bool level_report(struct level *change, struct level *whole);
 
 /* The whole, with a change that has not been reported. */
 struct level level_with(const struct level *change);
+
+/* Slack is a notable part of the heap, and too few samples tell how large it is. */
+bool level_lacks_samples(const struct level *level);
 
 int64_t level_bytes(const struct level *level);
 int64_t level_footprint(const struct level *level);

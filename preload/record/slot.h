@@ -24,8 +24,10 @@ struct heap_thread {
 	struct leeway leeway;
 	int64_t headroom;	       /* growth that would make a new peak */
 	int64_t live, followed_blocks; /* of the whole heap, at the last report */
-	bool stopped;		       /* samples no more */
-	struct spending reviewed;      /* running totals at the last review */
+	int64_t most_blocks;	       /* at any review while samples were lacking */
+	bool lacks_samples;
+	bool stopped;		  /* samples no more */
+	struct spending reviewed; /* running totals at the last review */
 	uint64_t samples;
 	uintptr_t last_block; /* for telling temporaries */
 	uint64_t last_allocation;
@@ -38,7 +40,16 @@ static inline void heap_thread_add_tally(const struct heap_thread *heap, struct 
 	int64_t made = (int64_t)(tally.allocations - tally.allocations_known);
 	int64_t slack = (int64_t)(tally.footprint - (tally_bytes(&tally) - tally.bytes_known));
 
-	level_add_others(change, made - (int64_t)tally.frees, footprint, made ? (double)slack / (double)made : 0);
+	level_add_others(change, made, (int64_t)tally.frees, footprint, made ? (double)slack / (double)made : 0);
+}
+
+/* The whole heap, as the calling thread sees it. */
+static inline struct level heap_thread_level(const struct heap_thread *heap)
+{
+	struct level change = heap->unreported;
+
+	heap_thread_add_tally(heap, &change);
+	return level_with(&change);
 }
 
 struct slot {
@@ -54,7 +65,7 @@ struct slot {
 	uint32_t ancestors;    /* creating threads whose stacks are above this one's */
 	struct waiting waiting;
 	uint32_t unseen_regions; /* entered, but not recorded */
-	bool ending; /* or not begun: others pass it over */
+	bool ending;		 /* or not begun: others pass it over */
 	const struct tally *tally;
 	uint32_t tid;
 

@@ -26,7 +26,8 @@ static const struct shape {
 	{ "little-each", 20000, 120, 0, 0, 100, 1, 0 },
 	{ "large", 400000, 24, 5000, 1, 1000, 2, 0 },
 	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096 },
-	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 128 },
+	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 64 },
+	{ "aligned-among-temporaries", 30000, 8, 0, 0, 4000, 1, 200, 64 },
 	{ "shrunk", 40000, 4, 0, 0, 4000, 1, 0, 0, 1000 },
 };
 
@@ -93,7 +94,7 @@ int main(int argc, char **argv)
 	pthread_barrier_init(&barrier, NULL, threads);
 	play_in_threads(play, threads);
 
-	long peak = shape->scratch_size;
+	long peak = shape->scratch_size + (shape->first_size ? shape->first_size - shape->small : 0);
 
 	for (int i = 0; i < shape->blocks; i++)
 		peak += size_of(i);

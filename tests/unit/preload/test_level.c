@@ -1,0 +1,72 @@
+/* The live total, from blocks that all have one footprint and so differ only in what we must estimate. */
+#include "fixture.h"
+#include "record/level.h"
+
+enum { FOOTPRINT = 32, WEIGHT = 50, SAMPLES = 400, BLOCKS = WEIGHT * SAMPLES };
+
+static struct level whole;
+
+/* Makes or frees BLOCKS blocks, in a batch for each sample. With `churn`, as many of another size come and go. */
+static void change_heap(int sign, size_t size, bool churn)
+{
+	level_start(FOOTPRINT);
+	for (int i = 0; i < SAMPLES; i++) {
+		struct level change = { 0 };
+		int64_t others = WEIGHT - 1, churned = churn ? others : 0;
+		double slack = (double)(FOOTPRINT - size) / (churn ? 2 : 1);
+
+		level_add_others(&change, (sign > 0 ? others : 0) + churned, (sign < 0 ? others : 0) + churned,
+				 sign * others * FOOTPRINT, slack);
+		level_add_sample(&change, sign, size, FOOTPRINT, WEIGHT);
+		REQUIRE(level_report(&change, &whole));
+	}
+}
+
+START_TEST(a_heap_that_only_grows_is_known)
+{
+	change_heap(1, 4, false);
+	change_heap(1, 24, false);
+	ck_assert_double_eq_tol((double)level_bytes(&whole), BLOCKS * (4 + 24), 10);
+	ck_assert(!level_lacks_samples(&whole));
+}
+END_TEST
+
+START_TEST(samples_tell_which_kind_was_freed)
+{
+	change_heap(1, 4, false);
+	change_heap(1, 24, false);
+	change_heap(-1, 24, false);
+	ck_assert_double_eq_tol((double)level_bytes(&whole), BLOCKS * 4, BLOCKS * 0.2);
+}
+END_TEST
+
+START_TEST(samples_tell_survivors_from_churn)
+{
+	change_heap(1, 4, true);
+	ck_assert_double_eq_tol((double)level_bytes(&whole), BLOCKS * 4, BLOCKS * 0.2);
+}
+END_TEST
+
+START_TEST(losing_its_samples_does_not_make_a_heap_grow)
+{
+	change_heap(1, 4, true);
+
+	int64_t full = level_bytes(&whole);
+
+	for (int i = 0; i < SAMPLES; i++) {
+		struct level change = { 0 };
+
+		level_add_sample(&change, -1, 4, FOOTPRINT, WEIGHT);
+		REQUIRE(level_report(&change, &whole));
+		ck_assert_int_le(level_bytes(&whole), full);
+	}
+}
+END_TEST
+
+void add_tests(TCase *tests)
+{
+	tcase_add_test(tests, a_heap_that_only_grows_is_known);
+	tcase_add_test(tests, samples_tell_which_kind_was_freed);
+	tcase_add_test(tests, samples_tell_survivors_from_churn);
+	tcase_add_test(tests, losing_its_samples_does_not_make_a_heap_grow);
+}
