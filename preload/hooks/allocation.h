@@ -61,9 +61,11 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 	bool plain = entry != RAW_ALIGNED && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
 	size_t footprint = !block ? 0 : plain ? real_new_footprint(block, size) : real_footprint(block);
 
-	if (LIKELY(block && !level_is_outlier(entry, size, footprint) && tally_allocation(size, footprint, stratum)))
-		return block;
-	return allocation_record(block, size, stratum, entry);
+	if (UNLIKELY(!block || !tally_allocation(size, footprint, stratum)))
+		return allocation_record(block, size, stratum, entry);
+	if (entry == RAW_ALIGNED && footprint > size) /* it may be many times its size */
+		tally_hasten(footprint - size);
+	return block;
 }
 
 /* The body of a hook whose `call` makes a block of `size` bytes. */

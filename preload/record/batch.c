@@ -16,7 +16,9 @@ enum {
 
 static int64_t share_of(int64_t bytes)
 {
-	return bytes / MAX(header->threads_alive, 1);
+	uint32_t threads = header->threads_alive;
+
+	return threads > 1 ? bytes / threads : bytes;
 }
 
 static int64_t share_of_peak(void)

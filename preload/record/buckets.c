@@ -3,6 +3,7 @@
 #include "os/pool.h"
 
 #include <string.h>
+#include <sys/param.h>
 
 /* Stops if they crowd. */
 static bool copy_blocks(struct buckets *to, const struct buckets *from)
@@ -33,7 +34,7 @@ static bool rebuild(struct buckets *table, uint32_t length, uint32_t spread)
 
 NOINLINE bool buckets_grow(struct buckets *table, uint32_t expected_blocks)
 {
-	size_t length = expected_blocks / (BUCKET_BLOCKS - 1) + 1;
+	size_t length = howmany(expected_blocks, BUCKET_BLOCKS - 1);
 
 	if (length <= table->length)
 		length = table->length + 1;

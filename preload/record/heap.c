@@ -8,8 +8,6 @@
 
 enum {
 	SAMPLES_PER_REVIEW = 16,
-	GLIBC_SLACK = 32, /* its smallest chunk */
-	ALIGNMENT_SLACK = 8,
 	SWEEPS_PER_PEAK = 32,
 };
 
@@ -25,7 +23,7 @@ void heap_start(bool exact, bool fast_free)
 {
 	mode = (struct mode){ .exact = exact, .fast_free = fast_free };
 	vtables_start(fast_free);
-	level_start(fast_free ? GLIBC_SLACK : ALIGNMENT_SLACK);
+	level_start(fast_free);
 }
 
 /* Types are read at a peak, or a heap built and dropped between censuses would have none. That takes a while, so the
@@ -298,8 +296,7 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 static ALWAYS_INLINE void allocated(struct slot *slot, const struct allocation *allocation, bool exact)
 {
 	struct sampler *sampler = &slot->sampler;
-	bool sampled = !exact && !sampler_is_certain(sampler, allocation->stratum, allocation->footprint) &&
-		       !level_is_outlier(allocation->entry, allocation->size, allocation->footprint);
+	bool sampled = !exact && !sampler_is_certain(sampler, allocation->stratum, allocation->footprint);
 	uint32_t weight =
 		sampled ? sampler_weigh(sampler, tally.until_sample, allocation->stratum, allocation->footprint) : 1;
 

@@ -11,7 +11,9 @@
 
 enum { WORTH_OF_A_GUESS = 8, WORTH_OF_UNWEIGHTED = 64, ENOUGH_SAMPLES = 128 }; /* all in samples */
 enum {
-	USUAL_SLACK = 16,
+	GLIBC_SLACK = 32, /* its smallest chunk */
+	USUAL_SLACK = GLIBC_SLACK / 2,
+	ALIGNMENT_SLACK = 8,
 	SMALL_ERROR = 16 << 10,
 	DOUBT_PER_FREE = 8, /* a block that goes leaves its slack in the mean of those that stay */
 };
@@ -22,11 +24,16 @@ static struct shared {
 	bool forked, ending;
 } __attribute__((aligned(ARCH_CACHE_LINE))) shared;
 
-static uint32_t most_fixed_slack;
+static bool has_classes;
 
-void level_start(uint32_t fixed_slack)
+void level_start(bool glibc)
 {
-	most_fixed_slack = fixed_slack;
+	has_classes = !glibc;
+}
+
+static double improve(double guess, double worth_of_guess, double sampled, double samples)
+{
+	return (worth_of_guess * guess + samples * sampled) / (worth_of_guess + samples);
 }
 
 /* The blocks that stayed may be far smaller than any that came and went, whose slack then cannot be theirs. */
@@ -35,15 +42,21 @@ void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t 
 	int64_t blocks = made - freed;
 
 	if (blocks > 0) {
-		double most =
-			freed ? MAX(most_fixed_slack, (double)footprint / (double)blocks / WIDEST_ROUNDING) : slack;
+		double most = freed ? MAX(has_classes ? ALIGNMENT_SLACK : GLIBC_SLACK,
+					  (double)footprint / (double)blocks / WIDEST_ROUNDING)
+				    : slack;
 		double share = (double)blocks / (double)(MAX(level->other_blocks, 0) + blocks);
 
 		level->likely_slack += share * (MAX(MIN(slack, most), 0) - level->likely_slack);
 	}
 	level->other_blocks += blocks;
 	level->other_frees += freed;
-	level->sure_blocks = freed ? MAX(level->sure_blocks - DOUBT_PER_FREE * freed, 0) : level->sure_blocks + made;
+	if (freed) {
+		level->sure_blocks = MAX(level->sure_blocks - DOUBT_PER_FREE * freed, 0);
+	} else if (made) {
+		level->sure_slack = improve(level->sure_slack, (double)level->sure_blocks, slack, (double)made);
+		level->sure_blocks += made;
+	}
 	level->other_footprint += footprint;
 }
 
@@ -108,24 +121,16 @@ static double worth_of_samples(const struct level *level)
 	return level->variance > 0 ? footprint * footprint / level->variance : 0;
 }
 
-static double improve(double guess, double worth_of_guess, double sampled, double samples)
+static double estimated_slack(const struct level *level)
 {
-	return (worth_of_guess * guess + samples * sampled) / (worth_of_guess + samples);
-}
-
-static double mean_slack(const struct level *level)
-{
-	if (level->samples <= 0 || level->sure_blocks >= level->other_blocks || level->sampled_blocks <= 0 ||
-	    level->unweighted_blocks <= 0)
+	if (level->samples <= 0 || level->sampled_blocks <= 0 || level->unweighted_blocks <= 0)
 		return level->likely_slack;
 
 	double unweighted = level->unweighted_slack / level->unweighted_blocks;
 	double weighted = (double)(level->sampled_footprint - level->sampled) / (double)level->sampled_blocks;
-	double estimate = improve(improve(level->likely_slack, WORTH_OF_A_GUESS, unweighted, (double)level->samples),
-				  WORTH_OF_UNWEIGHTED, weighted, worth_of_samples(level));
 
-	return improve(level->likely_slack, (double)level->sure_blocks, estimate,
-		       (double)(level->other_blocks - level->sure_blocks));
+	return improve(improve(level->likely_slack, WORTH_OF_A_GUESS, unweighted, (double)level->samples),
+		       WORTH_OF_UNWEIGHTED, weighted, worth_of_samples(level));
 }
 
 bool level_report(struct level *change, struct level *whole)
@@ -133,7 +138,7 @@ bool level_report(struct level *change, struct level *whole)
 	if (!lock_take(&shared.lock))
 		return false;
 	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) /* what they told outlives them */
-		shared.whole.likely_slack = mean_slack(&shared.whole);
+		shared.whole.likely_slack = estimated_slack(&shared.whole);
 	add(&shared.whole, change);
 	if (samples_contradict(&shared.whole)) {
 		shared.whole.other_footprint = shared.whole.sampled_footprint;
@@ -155,14 +160,20 @@ struct level level_with(const struct level *change)
 
 bool level_lacks_samples(const struct level *level)
 {
-	int64_t doubtful = (level->other_blocks - level->sure_blocks) * USUAL_SLACK;
+	int64_t unsure = level->other_blocks - level->sure_blocks;
+
+	if (unsure <= 0)
+		return false;
+
+	int64_t doubtful = unsure * (has_classes ? level->other_footprint / level->other_blocks : USUAL_SLACK);
 
 	return doubtful > MAX(level_footprint(level) / 16, SMALL_ERROR) && worth_of_samples(level) < ENOUGH_SAMPLES;
 }
 
 int64_t level_bytes(const struct level *level)
 {
-	int64_t slack = level->other_blocks > 0 ? (int64_t)((double)level->other_blocks * mean_slack(level)) : 0;
+	int64_t blocks = MAX(level->other_blocks, 0), sure = MIN(level->sure_blocks, blocks);
+	int64_t slack = (int64_t)((double)sure * level->sure_slack + (double)(blocks - sure) * estimated_slack(level));
 
 	return MAX(level->exact + MAX(level->other_footprint - slack, 0), 0);
 }

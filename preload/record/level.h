@@ -13,8 +13,6 @@
 #ifndef PROF_LEVEL_H
 #define PROF_LEVEL_H
 
-#include "shared/layout.h"
-
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -30,18 +28,12 @@ struct level {
 			      */
 	double unweighted_blocks, unweighted_slack; /* as if each sample stood for one byte */
 	double variance;			    /* of sampled_footprint */
+	double sure_slack;			    /* the mean of sure_blocks */
 	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
 };
 
-/* An allocator with size classes may round an aligned block up many times over. No mean slack would fit such blocks,
- * so they are recorded exactly. */
-static inline bool level_is_outlier(enum raw_entry entry, size_t size, size_t footprint)
-{
-	return entry == RAW_ALIGNED && footprint > 2 * size + 64;
-}
-
-/* `fixed_slack` is what the allocator may add to a block however small. */
-void level_start(uint32_t fixed_slack);
+/* glibc's slack is a few words. Other allocators round up to size classes, and an aligned block many times over. */
+void level_start(bool glibc);
 
 /* Adds a change in the blocks that are not recorded exactly. `footprint` is net, and `slack` is the mean of those made.
  */

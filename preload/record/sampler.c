@@ -15,12 +15,15 @@ static int32_t open_interval(struct sampler *sampler, struct stratum *stratum)
 	return (int32_t)distance;
 }
 
+/* A stratum takes up a new gap only at its next point. It could wait long for that if its interval is far wider, and
+ * for ever if it is so narrow that all its blocks are certain. */
 void sampler_set_gap(struct sampler *sampler, int32_t *until_sample, uint32_t gap)
 {
-	bool restart = !sampler->gap || gap < sampler->widest / 4;
+	bool restart = !sampler->gap || gap < sampler->widest / 4 || gap / 4 > sampler->narrowest;
 
 	sampler->gap = gap;
 	sampler->widest = restart ? gap : MAX(sampler->widest, gap);
+	sampler->narrowest = restart ? gap : MIN(sampler->narrowest, gap);
 	for (int i = 0; restart && i < TALLY_STRATA; i++) {
 		sampler->strata[i] =
 			(struct stratum){ .carry = (float)random_below(&sampler->random, 1 << 24) / 0x1p24F };

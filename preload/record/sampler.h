@@ -21,8 +21,8 @@ enum { SAMPLER_LONGEST_GAP = 512 << 10 };
 
 struct sampler {
 	uint64_t random;
-	uint32_t gap;	 /* 0 while every allocation is recorded */
-	uint32_t widest; /* no stratum has a longer interval open */
+	uint32_t gap;		    /* 0 while every allocation is recorded */
+	uint32_t widest, narrowest; /* of the intervals that strata have open */
 	struct stratum {
 		uint32_t gap;	/* of the interval that has the next point */
 		uint32_t rest;	/* from that point to the interval's end */

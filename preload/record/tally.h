@@ -37,6 +37,13 @@ static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t
 	return false;
 }
 
+/* Brings the next report nearer, without counting anything. */
+static inline void tally_hasten(size_t bytes)
+{
+	tally.until_report -= (int64_t)bytes;
+	tally.bytes_at_report -= bytes;
+}
+
 /* Counts the free. False if it is time to report. */
 static ALWAYS_INLINE bool tally_free(size_t footprint)
 {

@@ -5,7 +5,7 @@ import small_jobs
 from harness import LIBRARY, build, each_mode, record
 
 SHAPES = ["tiny", "tiny-among-large", "small-spike", "mixed-spike", "sawtooth", "among-temporaries", "large", "aligned",
-          "cache-aligned", "aligned-among-temporaries", "shrunk"]
+          "cache-aligned", "aligned-among-temporaries", "pages-among-temporaries", "shrunk"]
 each_shape = pytest.mark.parametrize("shape", SHAPES)
 
 

@@ -28,6 +28,7 @@ static const struct shape {
 	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096 },
 	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 64 },
 	{ "aligned-among-temporaries", 30000, 8, 0, 0, 4000, 1, 200, 64 },
+	{ "pages-among-temporaries", 3000, 100, 0, 0, 4000, 1, 200, 4096 },
 	{ "shrunk", 40000, 4, 0, 0, 4000, 1, 0, 0, 1000 },
 };
 

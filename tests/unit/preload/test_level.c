@@ -9,7 +9,7 @@ static struct level whole;
 /* Makes or frees BLOCKS blocks, in a batch for each sample. With `churn`, as many of another size come and go. */
 static void change_heap(int sign, size_t size, bool churn)
 {
-	level_start(FOOTPRINT);
+	level_start(true);
 	for (int i = 0; i < SAMPLES; i++) {
 		struct level change = { 0 };
 		int64_t others = WEIGHT - 1, churned = churn ? others : 0;

@@ -115,6 +115,17 @@ START_TEST(a_burst_is_off_by_a_gap_at_each_end_at_most)
 }
 END_TEST
 
+/* Or a program that makes only large blocks would have every one recorded, however long it ran. */
+START_TEST(a_block_stops_being_certain_as_the_gap_widens)
+{
+	struct run run = { 0 };
+
+	for (uint32_t gap = GAP / 4; gap <= 4 * GAP; gap += gap / 8)
+		set_gap(&run, gap);
+	ck_assert(!sampler_is_certain(&run.sampler, 0, GAP));
+}
+END_TEST
+
 START_TEST(without_a_gap_every_block_is_certain)
 {
 	struct run run = { 0 };
@@ -133,5 +144,6 @@ void add_tests(TCase *tests)
 	tcase_add_loop_test(tests, estimates_are_unbiased_and_no_noisier_than_stated, 0,
 			    sizeof(scripts) / sizeof(*scripts));
 	tcase_add_test(tests, a_burst_is_off_by_a_gap_at_each_end_at_most);
+	tcase_add_test(tests, a_block_stops_being_certain_as_the_gap_widens);
 	tcase_add_test(tests, without_a_gap_every_block_is_certain);
 }
