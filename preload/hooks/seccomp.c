@@ -119,10 +119,15 @@ static bool is_filter(const struct sock_fprog *filter)
 void seccomp_before(unsigned long mode, const void *filter)
 {
 	bool filters = mode == SECCOMP_MODE_FILTER && is_filter(filter);
+	bool deadly = mode == SECCOMP_MODE_STRICT || (filters && could_kill_us(filter));
 
-	if (mode == SECCOMP_MODE_STRICT || (filters && could_kill_us(filter)))
+	if (!deadly && (!filters || spares_all(filter, calls_at_start, sizeof(calls_at_start))))
+		return;
+	if (guest_is_vfork_child())
+		lineage_exclude_self();
+	else if (deadly)
 		guest_stop_for_sandbox();
-	else if (filters && !spares_all(filter, calls_at_start, sizeof(calls_at_start)))
+	else
 		lineage_close();
 }
 

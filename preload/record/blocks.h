@@ -1,6 +1,6 @@
 /* The heap blocks that we follow, by address. Each 64 KiB of address space has its own small table and lock, so blocks
- * that are near in the heap are near here, and threads with their own arenas share nothing.
- * Context: anywhere, but never twice at once on one thread. */
+ * that are near in the heap are near here, and threads with their own arenas share nothing. A process with one thread
+ * takes no lock. Context: anywhere, but never twice at once on one thread. */
 #ifndef PROF_BLOCKS_H
 #define PROF_BLOCKS_H
 

@@ -23,13 +23,12 @@ static void set_up(struct slot *slot)
 	walker_init(&slot->walker, (struct walk_lists *)(slot + 1), (char *)slot - WALK_WORK_STACK);
 }
 
+/* Spares `next`, which others follow without the lock. */
 static void clear(struct slot *slot)
 {
-	struct slot *next = slot->next;
 	uint32_t owner = slot->rows.owner;
 
-	memset(slot, 0, sizeof(*slot));
-	slot->next = next;
+	memset(slot, 0, offsetof(struct slot, next));
 	slot->ending = true;
 	slot->rows.owner = owner;
 	set_up(slot);

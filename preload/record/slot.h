@@ -70,7 +70,7 @@ struct slot {
 	uint32_t tid;
 
 	/* slot.c's own */
-	struct slot *next, *next_ending;
+	struct slot *next_ending;
 	uint64_t earlier_bytes, earlier_allocations; /* all that this slot has counted, less what `record` shows */
 	pthread_t handle;
 	uint32_t shared_records[SLOT_SHARED_RECORDS];
@@ -78,6 +78,7 @@ struct slot {
 	char name[SLOT_NAME_SIZE];
 
 	struct sampler sampler;
+	struct slot *next; /* must be last */
 };
 
 /* A slot for the calling thread, with its record; NULL if there is no room. */
@@ -96,6 +97,8 @@ void slots_each(void (*visit)(struct slot *slot, void *context), void *context);
 
 /* In a forked child, the one thread keeps its slot, if it had one, and needs a record once there is a file. */
 void slots_after_fork(struct slot *own);
+
+/* Makes the slot the calling thread's, with a record. False if the file has no room for one. */
 bool slot_occupy(struct slot *slot);
 
 static inline bool counting_is_paused(void)

@@ -187,7 +187,7 @@ struct slot *guest_enter_if_recording(void)
 
 void guest_stop_for_sandbox(void)
 {
-	if (process.off || guest_is_vfork_child() || !guest_enter())
+	if (process.off || !guest_enter())
 		return;
 	guest_leave();
 	profile_end(RAW_END_SANDBOX, 0);

@@ -49,7 +49,7 @@ static void write_heap(const struct sheet *sheet)
 
 static void write_ages(const struct sheet *sheet)
 {
-	static const char *const ages[] = { "temporary", "died young", "died old", "never died" };
+	static const char *const ages[] = { "temporary", "died young", "died old", "never freed" };
 	const struct profile *profile = sheet->profile;
 	struct table table = { .margin = MARGIN };
 

@@ -46,6 +46,8 @@ static struct sock_filter without_timers[] = {
 /* Spares all that a running profiler calls, but not one that starts. */
 static struct sock_filter without_uname[] = { LOAD(nr), ON(SYS_uname, KILL_PROCESS), VERDICT(ALLOW) };
 
+static struct sock_filter without_madvise[] = { LOAD(nr), ON(SYS_madvise, KILL_PROCESS), VERDICT(ALLOW) };
+
 enum way { SEVERE_BY_PRCTL, SEVERE_FOR_ALL_THREADS, BY_ARGUMENT, STRICT, WAYS };
 
 static atomic_int started;
@@ -95,6 +97,24 @@ static void launch_confined(const struct sock_fprog *filter)
 	expect_exit(child, 0);
 }
 
+/* The child shares our memory, yet what its filter forbids is no reason to stop recording our later children. */
+static void launch_confined_by_vfork(const struct sock_fprog *filter)
+{
+	pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+
+	if (child == 0) {
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter); /* NOLINT(clang-analyzer-unix.Vfork) */
+		execl("/usr/bin/env", "env", "/bin/true", NULL);
+		_exit(127);
+	}
+	expect_exit(child, 0);
+}
+
+static NOINLINE void later_program(void)
+{
+	work(0.15);
+}
+
 static NOINLINE void leniently_confined(void)
 {
 	syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL); /* libseccomp's probes, which fail */
@@ -103,8 +123,12 @@ static NOINLINE void leniently_confined(void)
 	work(0.15);
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
+	if (argc > 1 && strcmp(argv[1], "later") == 0) {
+		later_program();
+		return 0;
+	}
 	CHECK(prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0, "prctl: %m");
 	/* Strict mode cannot be entered under a filter, such as a container's. */
 	for (enum way way = 0; way < (prctl(PR_GET_SECCOMP) ? STRICT : WAYS); way++) {
@@ -116,6 +140,14 @@ int main(void)
 	}
 	launch_confined(FILTER(without_timers));
 	launch_confined(FILTER(without_uname));
+	launch_confined_by_vfork(FILTER(without_uname));
+	launch_confined_by_vfork(FILTER(without_madvise));
+
+	pid_t child = fork();
+
+	if (child == 0)
+		_exit(execl("/proc/self/exe", argv[0], "later", NULL));
+	expect_exit(child, 0);
 	leniently_confined();
 	return ok();
 }
