@@ -6,6 +6,7 @@
 
 #include "record/filter.h"
 #include "record/heap.h"
+#include "record/heir.h"
 #include "run/guest.h"
 #include "run/real.h"
 #include "run/sanitizer.h"
@@ -24,10 +25,11 @@ void allocation_report_tally(void);
 
 bool allocation_may_be_followed(const void *block);
 
-/* The block is certainly not one that we follow. */
+/* The block was counted in a tally, and is not one that we follow. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return heap_sampling && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
+	return heap_sampling && !heir_is_inherited(block) &&
+	       (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */
@@ -61,6 +63,7 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 	bool plain = entry != RAW_ALIGNED && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
 	size_t footprint = !block ? 0 : plain ? real_new_footprint(block, size) : real_footprint(block);
 
+	heir_claim(block);
 	if (UNLIKELY(!block || !tally_allocation(size, footprint, stratum)))
 		return allocation_record(block, size, stratum, entry);
 	if (entry == RAW_ALIGNED && footprint > size) /* it may be many times its size */

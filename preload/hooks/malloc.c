@@ -53,8 +53,10 @@ static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t str
 
 	void *moved = NEXT(realloc)(block, size);
 
-	if (!glibc)
+	if (!glibc) {
 		self.forwarding = false;
+		heir_claim(moved);
+	}
 	if (LIKELY(moved || !size) && !tally_free(old_footprint))
 		allocation_report_tally();
 	if (LIKELY(moved &&

@@ -2,6 +2,7 @@
 
 #include "record/census.h"
 #include "record/filter.h"
+#include "record/heir.h"
 #include "record/vtables.h"
 
 #include <sys/param.h>
@@ -127,6 +128,14 @@ static bool small_blocks_pile_up(struct heap_thread *heap)
 	return heap->lacks_samples;
 }
 
+static void begin_sampling(void)
+{
+	bool is_heir = heir_start();
+
+	if (!__atomic_exchange_n(&heap_sampling, true, __ATOMIC_ACQ_REL) && mode.fast_free && !is_heir)
+		filter_open();
+}
+
 static NOINLINE void review(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
@@ -147,8 +156,8 @@ static NOINLINE void review(struct slot *slot)
 	heap->reviewed = total;
 	if (!gap || heap->stopped)
 		return;
-	if (!LOAD(heap_sampling) && !__atomic_exchange_n(&heap_sampling, true, __ATOMIC_ACQ_REL) && mode.fast_free)
-		filter_open();
+	if (!LOAD(heap_sampling))
+		begin_sampling();
 	sampler_set_gap(&slot->sampler, tally.until_sample, gap);
 }
 
@@ -344,6 +353,7 @@ static ALWAYS_INLINE void detach(struct slot *slot, void *address, size_t footpr
 		empty_tally(slot);
 	report_if_at_peak(slot);
 	release->footprint = footprint;
+	release->inherited = !exact && heir_is_inherited(address);
 	release->followed = blocks_remove((uintptr_t)address, &release->block);
 }
 
@@ -357,7 +367,7 @@ static ALWAYS_INLINE void book_release(struct slot *slot, const struct release *
 	}
 	if (LIKELY(release->followed))
 		book_free(slot, &block, release->footprint, release->now_ns, exact);
-	else if (heap_sampling)
+	else if (heap_sampling && !release->inherited)
 		level_add_others(&slot->heap.unreported, 0, 1, -(int64_t)release->footprint, 0);
 	report_if_far_off(slot);
 }

@@ -19,7 +19,7 @@ struct release {
 	struct block block;
 	size_t footprint;
 	uint64_t now_ns;
-	bool followed;
+	bool followed, inherited;
 };
 
 /* `fast_free`: the allocator is glibc's, whose footprints free() can read by itself. In a forked child too. */

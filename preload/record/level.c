@@ -6,7 +6,6 @@
 #include <sys/param.h>
 
 #define DOUBT 36.0	    /* six standard deviations, squared, as we look very often */
-#define LAST_DOUBT 9.0	    /* for one look */
 #define WIDEST_ROUNDING 5.0 /* size classes waste one part in so many */
 
 enum { WORTH_OF_A_GUESS = 8, WORTH_OF_UNWEIGHTED = 64, ENOUGH_SAMPLES = 128 }; /* all in samples */
@@ -21,7 +20,6 @@ enum {
 static struct shared {
 	struct lock lock;
 	struct level whole;
-	bool forked, ending;
 } __attribute__((aligned(ARCH_CACHE_LINE))) shared;
 
 static bool has_classes;
@@ -91,26 +89,13 @@ static void add(struct level *sum, const struct level *change)
 	sum->variance += change->variance;
 }
 
-/* Samples that exceed the sum know their own variance, but fewer than DOUBT of them can never contradict it. A forked
- * child, whose sum may well be too low, asks instead how such samples would vary if the sum were right. */
-static double variance_of_excess(const struct level *level)
-{
-	if (!shared.forked || level->sampled_footprint <= 0)
-		return level->variance;
-
-	double weight = level->variance / (double)level->sampled_footprint;
-
-	return weight * ((double)MAX(level->other_footprint, 0) + weight);
-}
-
-/* For samples that are missing we must assume the widest gap. */
+/* Samples that exceed the sum know their own variance. For those that are missing we must assume the widest gap. */
 static bool samples_contradict(const struct level *level)
 {
 	double excess = (double)(level->sampled_footprint - level->other_footprint);
-	double variance = excess > 0 ? variance_of_excess(level) : (double)level->other_footprint * SAMPLER_LONGEST_GAP;
-	double doubt = shared.forked && shared.ending ? LAST_DOUBT : DOUBT;
+	double variance = excess > 0 ? level->variance : (double)level->other_footprint * SAMPLER_LONGEST_GAP;
 
-	return excess * excess > doubt * MAX(variance, (double)SAMPLER_LONGEST_GAP * 1024);
+	return excess * excess > DOUBT * MAX(variance, (double)SAMPLER_LONGEST_GAP * 1024);
 }
 
 /* As many samples of equal weight would tell as much. */
@@ -183,12 +168,10 @@ int64_t level_footprint(const struct level *level)
 	return MAX(level->exact_footprint + MAX(level->other_footprint, 0), 0);
 }
 
-void level_end(void)
+int64_t level_forget(void)
 {
-	shared.ending = true;
-}
+	int64_t footprint = level_footprint(&shared.whole);
 
-void level_forget(void)
-{
-	shared = (struct shared){ .forked = true };
+	shared = (struct shared){ 0 };
+	return footprint;
 }

@@ -8,7 +8,7 @@
  * weight. A few heavy ones can drown the rest, so short of that we lean on the samples without their weights, and short
  * of those on the slack of what was allocated while the heap grew, which is known exactly.
  *
- * The sums go wrong if we miss one side of a block's life (a forked child frees its parent's blocks), so they are set
+ * The sums go wrong if we miss one side of a block's life (it is freed behind our back), so they are set
  * right by the samples when those contradict them beyond doubt. */
 #ifndef PROF_LEVEL_H
 #define PROF_LEVEL_H
@@ -54,7 +54,6 @@ bool level_lacks_samples(const struct level *level);
 int64_t level_bytes(const struct level *level);
 int64_t level_footprint(const struct level *level);
 
-void level_end(void);	 /* the next report is the last */
-void level_forget(void); /* after fork */
+int64_t level_forget(void); /* after fork; gives the parent's footprint */
 
 #endif

@@ -4,6 +4,7 @@
 #include "os/pool.h"
 #include "record/filter.h"
 #include "record/heap.h"
+#include "record/heir.h"
 #include "run/lineage.h"
 #include "run/profile.h"
 #include "run/real.h"
@@ -49,7 +50,8 @@ static void restart_after_fork(void)
 	blocks_forget();
 	filter_forget();
 	heap_sampling = false;
-	level_forget();
+	if (heir_inherit(level_forget()))
+		real_leave_fast_path();
 	budget_forget();
 	tree_top = 0;
 	modules_after_fork();

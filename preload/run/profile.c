@@ -182,8 +182,6 @@ void profile_end(enum raw_end kind, int code)
 		return;
 	if (slot->timer.perf_page) /* a perf signal on its way would kill the next image */
 		timer_stop(&slot->timer);
-	if (kind == RAW_END_EXIT)
-		level_end();
 	if (kind == RAW_END_EXEC)
 		heap_settle(slot);
 	else

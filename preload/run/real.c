@@ -141,6 +141,11 @@ void real_find_allocator(void)
 		allocator.fast_new = allocator.fast_malloc;
 }
 
+void real_leave_fast_path(void)
+{
+	allocator.fast_malloc = allocator.fast_new = refuse;
+}
+
 NOINLINE size_t real_learn_footprint(void *block, size_t size)
 {
 	size_t footprint = real_footprint(block);

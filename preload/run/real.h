@@ -36,6 +36,7 @@ struct allocator {
 extern HIDDEN struct allocator allocator;
 
 void real_find_allocator(void);
+void real_leave_fast_path(void);
 void real_find_clock(void);
 bool real_in_allocator(const void *code);
 const struct link_map *real_object_of(const void *code); /* NULL if there is none */

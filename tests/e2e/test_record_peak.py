@@ -2,7 +2,7 @@
 import pytest
 
 import small_jobs
-from harness import LIBRARY, build, each_mode, record
+from harness import LIBRARY, Profile, build, each_mode, record
 
 SHAPES = ["tiny", "tiny-among-large", "small-spike", "mixed-spike", "sawtooth", "among-temporaries", "large", "aligned",
           "cache-aligned", "aligned-among-temporaries", "pages-among-temporaries", "shrunk"]
@@ -58,8 +58,15 @@ def test_default_peak_of_a_real_program(job):
         assert record(*command, seed=seed, env=small_jobs.ENVIRONMENT).folded("peak").total == near(exact), seed
 
 
-def test_frees_of_inherited_blocks_do_not_hide_a_childs_own_heap():
+@pytest.mark.parametrize("blocks", [2000, 200000])
+@pytest.mark.parametrize("generations", [1, 2])
+@pytest.mark.parametrize("allocator", ["", "libjemalloc.so.2"])
+def test_frees_of_inherited_blocks_do_not_hide_a_childs_own_heap(blocks, generations, allocator):
     for seed in range(1, 5):
-        profile = record(build("replaces_inherited.c"), seed=seed)
-        for metric in "peak", "live":
-            assert profile.folded(metric).inherited("replace") == near(20_000_000), (metric, seed)
+        profile = record(build("replaces_inherited.c"), blocks, generations, seed=seed,
+                         env={"LD_PRELOAD": f"{LIBRARY} {allocator}"})
+        children = list(profile.path.with_name(profile.path.name + ".d").iterdir())
+        assert len(children) == generations
+        for child in children:
+            for metric in "peak", "live":
+                assert Profile(child).folded(metric).total == near(100 * blocks), (metric, seed)

@@ -17,18 +17,18 @@ static const struct shape {
 	int alignment;	  /* of those that stay */
 	int first_size;	  /* from which each is shrunk */
 } shapes[] = {
-	{ "tiny", 4, 25, 0, 0, 100, 3, 0 },
-	{ "tiny-among-large", 4, 25, 0, 0, 10000, 3, 0 },
-	{ "small-spike", 40000, 8, 0, 0, 4000, 1, 0 },
-	{ "mixed-spike", 20000, 4, 2000, 2, 4000, 1, 0 },
-	{ "sawtooth", 20000, 4, 2000, 2, 0, 40, 0 },
-	{ "among-temporaries", 40000, 40, 0, 0, 4000, 2, 3000 },
-	{ "little-each", 20000, 120, 0, 0, 100, 1, 0 },
-	{ "large", 400000, 24, 5000, 1, 1000, 2, 0 },
-	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096 },
-	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 64 },
-	{ "aligned-among-temporaries", 30000, 8, 0, 0, 4000, 1, 200, 64 },
-	{ "pages-among-temporaries", 3000, 100, 0, 0, 4000, 1, 200, 4096 },
+	{ "tiny", 4, 25, 0, 0, 100, 3, 0, 0, 0 },
+	{ "tiny-among-large", 4, 25, 0, 0, 10000, 3, 0, 0, 0 },
+	{ "small-spike", 40000, 8, 0, 0, 4000, 1, 0, 0, 0 },
+	{ "mixed-spike", 20000, 4, 2000, 2, 4000, 1, 0, 0, 0 },
+	{ "sawtooth", 20000, 4, 2000, 2, 0, 40, 0, 0, 0 },
+	{ "among-temporaries", 40000, 40, 0, 0, 4000, 2, 3000, 0, 0 },
+	{ "little-each", 20000, 120, 0, 0, 100, 1, 0, 0, 0 },
+	{ "large", 400000, 24, 5000, 1, 1000, 2, 0, 0, 0 },
+	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096, 0 },
+	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 64, 0 },
+	{ "aligned-among-temporaries", 30000, 8, 0, 0, 4000, 1, 200, 64, 0 },
+	{ "pages-among-temporaries", 3000, 100, 0, 0, 4000, 1, 200, 4096, 0 },
 	{ "shrunk", 40000, 4, 0, 0, 4000, 1, 0, 0, 1000 },
 };
 
