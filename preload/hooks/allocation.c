@@ -88,7 +88,7 @@ static ALWAYS_INLINE void forget(void *block)
 {
 	if (!allocation_is_only_tallied(block))
 		record_free(block);
-	else if (!tally_free(real_footprint(block)))
+	else if (!heir_is_inherited(block) && !tally_free(real_footprint(block)))
 		allocation_report_tally();
 }
 
@@ -111,6 +111,7 @@ void allocation_begin_resize(struct resize *resize, void *block)
 {
 	resize->detached = false;
 	resize->release.footprint = 0;
+	resize->release.inherited = heir_is_inherited(block);
 	if (block && !self.forwarding) {
 		struct slot *slot = allocation_is_only_tallied(block) ? NULL : guest_enter();
 
@@ -143,7 +144,7 @@ void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uin
 		if (UNLIKELY(retainers_wanted) && moved)
 			wipe_from(moved, resize->release.footprint - (allocator.is_glibc ? sizeof(size_t) : 0));
 		guest_leave();
-	} else if (released && heap_sampling && !tally_free(resize->release.footprint)) {
+	} else if (released && heap_sampling && !resize->release.inherited && !tally_free(resize->release.footprint)) {
 		allocation_report_tally();
 	}
 	return allocation_end(resize->outermost, moved, size, stratum,

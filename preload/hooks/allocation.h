@@ -25,11 +25,10 @@ void allocation_report_tally(void);
 
 bool allocation_may_be_followed(const void *block);
 
-/* The block was counted in a tally, and is not one that we follow. */
+/* The block is certainly not one that we follow. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return heap_sampling && !heir_is_inherited(block) &&
-	       (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
+	return heap_sampling && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */

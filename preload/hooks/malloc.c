@@ -47,6 +47,7 @@ static FLATTEN NOINLINE void *resize_followed(void *block, size_t size, uint32_t
 static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t stratum, bool glibc)
 {
 	size_t old_footprint = glibc ? glibc_footprint(block) : real_footprint(block);
+	bool inherited = !glibc && heir_is_inherited(block);
 
 	if (!glibc)
 		self.forwarding = true;
@@ -57,7 +58,7 @@ static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t str
 		self.forwarding = false;
 		heir_claim(moved);
 	}
-	if (LIKELY(moved || !size) && !tally_free(old_footprint))
+	if (LIKELY(moved || !size) && !inherited && !tally_free(old_footprint))
 		allocation_report_tally();
 	if (LIKELY(moved &&
 		   tally_allocation(size, glibc ? glibc_footprint(moved) : real_new_footprint(moved, size), stratum)))

@@ -123,9 +123,12 @@ void seccomp_before(unsigned long mode, const void *filter)
 
 	if (!deadly && (!filters || spares_all(filter, calls_at_start, sizeof(calls_at_start))))
 		return;
-	if (guest_is_vfork_child())
-		lineage_exclude_self();
-	else if (deadly)
+
+	bool shares_memory = guest_is_vfork_child();
+
+	if (shares_memory && filters && spares(filter, SYS_prctl))
+		lineage_close_to_filtered();
+	else if (deadly && !shares_memory)
 		guest_stop_for_sandbox();
 	else
 		lineage_close();

@@ -69,8 +69,10 @@ static NOINLINE void report(struct slot *slot)
 	header->heap.now = heap->live = level_bytes(&whole);
 	heap->followed_blocks = whole.followed_blocks;
 	heap->lacks_samples = whole.other_blocks >= heap->most_blocks && level_lacks_samples(&whole);
-	if (heap->live > header->heap.peak)
+	if (heap->live > header->heap.peak) {
+		heap->most_blocks = MIN(heap->most_blocks, whole.other_blocks);
 		declare_peak(slot, heap->live);
+	}
 	heap->headroom = header->heap.peak - heap->live;
 	batch_note_report(&heap->leeway);
 	if (header->threads_alive > 1)

@@ -1,35 +1,47 @@
 #include "record/heir.h"
 
+#include "file/arena.h"
+
 #include <sys/mman.h>
 
-enum { NOTABLE_HEAP = 32 << 10 };
+enum { NOTABLE_HEAP = 32 << 10, MOST_WORDS = 1 << 21, FEWEST_WORDS = 1 << 12, PARTS_OF_ALLOWANCE = 8 };
 
-uint64_t *heir_bits;
+struct heir heir;
 
-static int64_t inherited_bytes;
+static int64_t inherited;
 
-static bool needs_bits(void)
+static size_t size_of_words(void)
 {
-	return inherited_bytes > NOTABLE_HEAP;
+	return (heir.mask + 1) * sizeof(*heir.words);
 }
 
-bool heir_inherit(int64_t bytes)
+bool heir_inherit(int64_t footprint, bool glibc)
 {
-	inherited_bytes += bytes;
-	return needs_bits();
+	inherited += footprint;
+	if (inherited <= NOTABLE_HEAP || heir.mask)
+		return inherited > NOTABLE_HEAP;
+	heir.shift = glibc ? 4 : 3;
+	heir.mask = MOST_WORDS - 1;
+	while (heir.mask >= FEWEST_WORDS && !sys_may_take(PARTS_OF_ALLOWANCE * size_of_words()))
+		heir.mask /= 2;
+	return true;
 }
 
 /* The kernel clears them for the next generation. */
 bool heir_start(void)
 {
-	const size_t size = HEIR_WORDS * sizeof(*heir_bits);
-	uint64_t *bits = needs_bits() && !LOAD(heir_bits) && sys_may_take(size) ? sys_map(size) : NULL, *none = NULL;
+	if (!heir.mask || LOAD(heir.words))
+		return heir.mask;
 
-	if (bits) {
-		sys(madvise, bits, size, MADV_WIPEONFORK);
-		sys(madvise, bits, size, MADV_NOHUGEPAGE);
-		if (!__atomic_compare_exchange_n(&heir_bits, &none, bits, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
-			sys(munmap, bits, size);
+	uint64_t *words = sys_map(size_of_words()), *none = NULL;
+
+	if (!words) {
+		arena_count_loss(RAW_LOSS_BLOCKS);
+		return true;
 	}
-	return needs_bits();
+	sys(madvise, words, size_of_words(), MADV_WIPEONFORK);
+	sys(madvise, words, size_of_words(), MADV_NOHUGEPAGE);
+	if (!__atomic_compare_exchange_n(&heir.words, &none, words, false, __ATOMIC_RELEASE, __ATOMIC_ACQUIRE))
+		sys(munmap, words, size_of_words());
+	return true;
 }

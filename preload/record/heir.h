@@ -10,35 +10,37 @@
 
 #include "os/sys.h"
 
-enum { HEIR_GRAIN = 16, HEIR_WORDS = 1 << 21 }; /* addresses 2 GiB apart share a bit */
+extern HIDDEN struct heir {
+	uint64_t *words; /* NULL where they are not needed */
+	uint32_t mask;	 /* addresses that are far enough apart share a bit */
+	uint32_t shift;	 /* from an address to its bit */
+} heir;
 
-extern HIDDEN uint64_t *heir_bits; /* NULL where they are not needed */
-
-/* After fork. `bytes` is the parent's own heap. Tells whether this child will need the bits. */
-bool heir_inherit(int64_t bytes);
+/* After fork, with the footprint of the parent's own heap. Tells whether this child will need the bits. */
+bool heir_inherit(int64_t footprint, bool glibc);
 
 /* Before a thread begins to sample. Tells the same. */
 bool heir_start(void);
 
 static inline uint64_t *heir_word(const void *block)
 {
-	return &heir_bits[(uintptr_t)block / HEIR_GRAIN / 64 % HEIR_WORDS];
+	return &heir.words[((uintptr_t)block >> heir.shift) / 64 & heir.mask];
 }
 
 static inline uint64_t heir_bit(const void *block)
 {
-	return 1ULL << (uintptr_t)block / HEIR_GRAIN % 64;
+	return 1ULL << ((uintptr_t)block >> heir.shift) % 64;
 }
 
 static inline bool heir_is_inherited(const void *block)
 {
-	return UNLIKELY(heir_bits) && !(LOAD(*heir_word(block)) & heir_bit(block));
+	return UNLIKELY(heir.words) && !(LOAD(*heir_word(block)) & heir_bit(block));
 }
 
 static inline void heir_claim(const void *block)
 {
-	if (heir_is_inherited(block))
-		__atomic_or_fetch(heir_word(block), heir_bit(block), __ATOMIC_RELAXED);
+	if (heir_is_inherited(block) && !__atomic_fetch_or(heir_word(block), heir_bit(block), __ATOMIC_RELAXED))
+		ADD(sys_own_memory, sizeof(uint64_t));
 }
 
 #endif

@@ -14,7 +14,7 @@ enum {
 	USUAL_SLACK = GLIBC_SLACK / 2,
 	ALIGNMENT_SLACK = 8,
 	SMALL_ERROR = 16 << 10,
-	DOUBT_PER_FREE = 8, /* a block that goes leaves its slack in the mean of those that stay */
+	DOUBT_PER_FREE = 8,
 };
 
 static struct shared {
@@ -29,9 +29,23 @@ void level_start(bool glibc)
 	has_classes = !glibc;
 }
 
+/* Sums of samples can cancel to nearly nothing, and the program may trap on underflow or overflow. */
+static double plausible(double slack)
+{
+	return slack < 1e-6 ? 0 : MIN(slack, 2.0 * SAMPLER_LONGEST_GAP);
+}
+
 static double improve(double guess, double worth_of_guess, double sampled, double samples)
 {
-	return (worth_of_guess * guess + samples * sampled) / (worth_of_guess + samples);
+	return plausible((worth_of_guess * guess + samples * plausible(sampled)) / (worth_of_guess + samples));
+}
+
+/* A block that goes leaves its slack in the mean of those that stay, and a large one may leave much. */
+static void lose_sureness(struct level *level, int64_t freed, int64_t footprint)
+{
+	if (footprint < 0 && level->sure_blocks && level->other_footprint > 0)
+		freed = MAX(freed, -footprint / MAX(level->other_footprint / MAX(level->other_blocks, 1), 1));
+	level->sure_blocks = MAX(level->sure_blocks - DOUBT_PER_FREE * freed, 0);
 }
 
 /* The blocks that stayed may be far smaller than any that came and went, whose slack then cannot be theirs. */
@@ -39,22 +53,21 @@ void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t 
 {
 	int64_t blocks = made - freed;
 
-	if (blocks > 0) {
-		double most = freed ? MAX(has_classes ? ALIGNMENT_SLACK : GLIBC_SLACK,
-					  (double)footprint / (double)blocks / WIDEST_ROUNDING)
-				    : slack;
-		double share = (double)blocks / (double)(MAX(level->other_blocks, 0) + blocks);
-
-		level->likely_slack += share * (MAX(MIN(slack, most), 0) - level->likely_slack);
-	}
-	level->other_blocks += blocks;
-	level->other_frees += freed;
 	if (freed) {
-		level->sure_blocks = MAX(level->sure_blocks - DOUBT_PER_FREE * freed, 0);
+		lose_sureness(level, freed, footprint);
 	} else if (made) {
 		level->sure_slack = improve(level->sure_slack, (double)level->sure_blocks, slack, (double)made);
 		level->sure_blocks += made;
 	}
+	if (blocks > 0) {
+		double rounding = (double)footprint / (double)blocks / WIDEST_ROUNDING;
+		double most = freed ? MAX(has_classes ? ALIGNMENT_SLACK : GLIBC_SLACK, rounding) : slack;
+
+		level->likely_slack = improve(level->likely_slack, (double)MAX(level->other_blocks, 0),
+					      MIN(slack, most), (double)blocks);
+	}
+	level->other_blocks += blocks;
+	level->other_frees += freed;
 	level->other_footprint += footprint;
 }
 
@@ -103,12 +116,12 @@ static double worth_of_samples(const struct level *level)
 {
 	double footprint = (double)level->sampled_footprint;
 
-	return level->variance > 0 ? footprint * footprint / level->variance : 0;
+	return level->variance >= 1 ? MIN(footprint * footprint / level->variance, (double)MAX(level->samples, 0)) : 0;
 }
 
 static double estimated_slack(const struct level *level)
 {
-	if (level->samples <= 0 || level->sampled_blocks <= 0 || level->unweighted_blocks <= 0)
+	if (level->samples <= 0 || level->sampled_blocks <= 0 || level->unweighted_blocks < 0.25 / SAMPLER_LONGEST_GAP)
 		return level->likely_slack;
 
 	double unweighted = level->unweighted_slack / level->unweighted_blocks;
@@ -155,12 +168,26 @@ bool level_lacks_samples(const struct level *level)
 	return doubtful > MAX(level_footprint(level) / 16, SMALL_ERROR) && worth_of_samples(level) < ENOUGH_SAMPLES;
 }
 
+/* The fewer blocks are unsure, the less can be wrong with what we know of the sure ones, and the less samples add. */
+static double mean_slack(const struct level *level)
+{
+	double unsure = (double)(level->other_blocks - level->sure_blocks) / (double)level->other_blocks;
+
+	if (unsure <= 0)
+		return level->sure_slack;
+
+	double estimate = estimated_slack(level);
+	double worth = (double)MIN(MAX(level->samples, 0), WORTH_OF_UNWEIGHTED) + worth_of_samples(level);
+
+	return improve(improve(level->sure_slack, 1 - unsure, estimate, unsure), WORTH_OF_A_GUESS, estimate,
+		       worth * unsure * unsure);
+}
+
 int64_t level_bytes(const struct level *level)
 {
-	int64_t blocks = MAX(level->other_blocks, 0), sure = MIN(level->sure_blocks, blocks);
-	int64_t slack = (int64_t)((double)sure * level->sure_slack + (double)(blocks - sure) * estimated_slack(level));
+	double slack = level->other_blocks > 0 ? (double)level->other_blocks * mean_slack(level) : 0;
 
-	return MAX(level->exact + MAX(level->other_footprint - slack, 0), 0);
+	return MAX(level->exact + (int64_t)MAX((double)level->other_footprint - slack, 0), 0);
 }
 
 int64_t level_footprint(const struct level *level)

@@ -24,8 +24,7 @@ struct level {
 	int64_t sampled, sampled_footprint, sampled_blocks; /* estimates of the others, by weight */
 	int64_t followed_blocks, samples;
 	int64_t other_frees;
-	int64_t sure_blocks; /* others that came with no free among or after them, so that their slack is known
-			      */
+	int64_t sure_blocks;			    /* others with no free among or after them: their slack is known */
 	double unweighted_blocks, unweighted_slack; /* as if each sample stood for one byte */
 	double variance;			    /* of sampled_footprint */
 	double sure_slack;			    /* the mean of sure_blocks */
@@ -35,8 +34,7 @@ struct level {
 /* glibc's slack is a few words. Other allocators round up to size classes, and an aligned block many times over. */
 void level_start(bool glibc);
 
-/* Adds a change in the blocks that are not recorded exactly. `footprint` is net, and `slack` is the mean of those made.
- */
+/* Adds a change in the blocks not recorded exactly. `footprint` is net, and `slack` is the mean of those made. */
 void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t footprint, double slack);
 
 /* `sign` is 1 for a sample that appears and -1 for one that goes. */

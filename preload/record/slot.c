@@ -227,7 +227,7 @@ struct slot *slot_take(uint32_t base)
 		return NULL;
 	slot->walker.region_count = slot->unseen_regions = slot->ancestors = 0;
 	slot->walker.stack_start = slot->walker.stack_end = slot->walker.deepest = 0;
-	slot->heap.batch = slot->heap.headroom = slot->sampler.gap = 0;
+	slot->heap.batch = slot->heap.headroom = slot->heap.most_blocks = slot->sampler.gap = 0;
 	slot->heap.reviewed.bytes = slot->heap.last_block = 0;
 	slot->heap.stopped = false;
 	slot->heap.leeway = (struct leeway){ 0 };

@@ -24,7 +24,7 @@ struct heap_thread {
 	struct leeway leeway;
 	int64_t headroom;	       /* growth that would make a new peak */
 	int64_t live, followed_blocks; /* of the whole heap, at the last report */
-	int64_t most_blocks;	       /* at any review while samples were lacking */
+	int64_t most_blocks;	       /* at any review that lacked samples, since the peak */
 	bool lacks_samples;
 	bool stopped;		  /* samples no more */
 	struct spending reviewed; /* running totals at the last review */

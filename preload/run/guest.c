@@ -50,7 +50,7 @@ static void restart_after_fork(void)
 	blocks_forget();
 	filter_forget();
 	heap_sampling = false;
-	if (heir_inherit(level_forget()))
+	if (heir_inherit(level_forget(), allocator.is_glibc))
 		real_leave_fast_path();
 	budget_forget();
 	tree_top = 0;

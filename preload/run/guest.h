@@ -10,7 +10,7 @@ struct self {
 	struct slot *slot;
 	void *deleting;	 /* already booked by operator delete, which may pass it on to free */
 	bool busy;	 /* inside the profiler, so allocations are ours and ticks are overhead */
-	bool forwarding; /* inside a foreign allocator, whose calls to itself must not be counted again */
+	bool forwarding; /* inside an allocator, whose calls to itself must not be counted again */
 	bool given_up;	 /* no slot could be had */
 };
 

@@ -6,11 +6,8 @@
 #include "run/settings.h"
 
 #include <string.h>
+#include <sys/prctl.h>
 #include <unistd.h>
-
-#define NO_PID "00000000"
-
-static bool is_excluded;
 
 static uint64_t output_hash(void)
 {
@@ -19,19 +16,18 @@ static uint64_t output_hash(void)
 	return text_hash(output, strlen(output), 0);
 }
 
-/* PROF_RUN is ID:PID:HASH:PATH. A descendant that is given another PROF_OUTPUT is meant to start a run of its own. */
+/* PROF_RUN is ID:WARY:HASH:PATH. A descendant that is given another PROF_OUTPUT is meant to start a run of its own. */
 bool lineage_join(void)
 {
 	const char *run = proc_variable(LINEAGE_VARIABLE);
-	uint64_t excluded, hash;
+	uint64_t wary, hash;
 
 	if (!run || *(run = text_read_number(run, 16, &settings.run_id)) != ':' ||
-	    *(run = text_read_number(run + 1, 16, &excluded)) != ':' ||
+	    *(run = text_read_number(run + 1, 16, &wary)) != ':' ||
 	    *(run = text_read_number(run + 1, 16, &hash)) != ':' ||
 	    (hash != output_hash() && proc_variable(OPTIONS_PREFIX "OUTPUT")))
 		return false;
-	is_excluded = excluded && excluded == (uint64_t)sys(getpid);
-	if (is_excluded)
+	if (settings.run_id && wary && sys(prctl, PR_GET_SECCOMP) != 0)
 		settings.run_id = 0;
 	settings.path = lasting_copy(run + 1, strlen(run + 1));
 	return settings.path;
@@ -58,12 +54,10 @@ static const Elf64_auxv_t *auxiliary_vector(size_t *size)
 void lineage_announce(void)
 {
 	const char *path = settings.path ?: "";
-	size_t count = 0, size = strlen(path) + 80, vector_size;
+	size_t count = 0, size = strlen(path) + 64, vector_size;
 
 	while (environ && environ[count])
 		count++;
-	if (is_excluded)
-		lineage_close();
 	if (settings.descendant || !count)
 		return;
 
@@ -77,7 +71,7 @@ void lineage_announce(void)
 
 	text_add(&entry, LINEAGE_VARIABLE "=");
 	text_add_number(&entry, settings.run_id, 16);
-	text_add(&entry, ":" NO_PID ":");
+	text_add(&entry, ":0:");
 	text_add_number(&entry, output_hash(), 16);
 	text_add(&entry, ":");
 	text_add(&entry, path);
@@ -107,14 +101,10 @@ void lineage_close(void)
 		memset(id, '0', strcspn(id, ":"));
 }
 
-void lineage_exclude_self(void)
+void lineage_close_to_filtered(void)
 {
-	char *id = current_value(), *field = id ? strchr(id, ':') : NULL, digits[sizeof(NO_PID)];
-	struct text pid = text_in(digits, sizeof(digits));
+	char *id = current_value(), *wary = id ? strchr(id, ':') : NULL;
 
-	if (!field || strcspn(++field, ":") != strlen(NO_PID))
-		return;
-	text_add_number(&pid, (uint64_t)sys(getpid), 16);
-	memset(field, '0', strlen(NO_PID));
-	memcpy(field + strlen(NO_PID) - pid.length, digits, pid.length);
+	if (wary && wary[1])
+		wary[1] = '1';
 }

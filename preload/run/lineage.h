@@ -11,7 +11,7 @@ bool lineage_join(void);     /* true in a descendant, whose settings then have t
 void lineage_announce(void); /* adds the variable to the environment */
 void lineage_close(void);    /* the programs that this process starts from now on are not recorded */
 
-/* The same for a vfork child, whose environment is its parent's. */
-void lineage_exclude_self(void);
+/* The same for only those under a seccomp filter. It is for a vfork child, whose environment is its parent's. */
+void lineage_close_to_filtered(void);
 
 #endif

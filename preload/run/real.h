@@ -21,7 +21,7 @@ enum new_mode {
 };
 
 struct allocator {
-	/* glibc's malloc, for the fast path. With any other allocator it returns NULL, which leads to the slow path. */
+	/* glibc's malloc, for the fast path. Otherwise it returns NULL, which leads to the slow path. */
 	void *(*fast_malloc)(size_t);
 	void *(*fast_new)(size_t); /* the same, for NEW_MALLOC alone */
 	void *(*malloc)(size_t);   /* NULL before start-up, and under a sanitizer */

@@ -69,4 +69,6 @@ def test_frees_of_inherited_blocks_do_not_hide_a_childs_own_heap(blocks, generat
         assert len(children) == generations
         for child in children:
             for metric in "peak", "live":
-                assert Profile(child).folded(metric).total == near(100 * blocks), (metric, seed)
+                heap = Profile(child).folded(metric)
+                assert heap.total == near(100 * blocks), (metric, seed)
+                assert heap.inherited("replace") == near(heap.total), (metric, seed)

@@ -142,9 +142,14 @@ int main(int argc, char **argv)
 	launch_confined(FILTER(without_uname));
 	launch_confined_by_vfork(FILTER(without_uname));
 	launch_confined_by_vfork(FILTER(without_madvise));
+	launch_confined(FILTER(without_timers));
 
 	pid_t child = fork();
 
+	if (child == 0 && prctl(PR_GET_SECCOMP)) { /* a container's filter cannot be told from theirs */
+		later_program();
+		_exit(0);
+	}
 	if (child == 0)
 		_exit(execl("/proc/self/exe", argv[0], "later", NULL));
 	expect_exit(child, 0);
