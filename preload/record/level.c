@@ -14,7 +14,7 @@ enum {
 	USUAL_SLACK = GLIBC_SLACK / 2,
 	ALIGNMENT_SLACK = 8,
 	SMALL_ERROR = 16 << 10,
-	DOUBT_PER_FREE = 8,
+	DOUBT_PER_FREE = 3,
 };
 
 static struct shared {

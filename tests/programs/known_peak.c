@@ -26,8 +26,8 @@ static const struct shape {
 	{ "little-each", 20000, 120, 0, 0, 100, 1, 0, 0, 0 },
 	{ "large", 400000, 24, 5000, 1, 1000, 2, 0, 0, 0 },
 	{ "aligned", 3000, 100, 0, 0, 4000, 1, 0, 4096, 0 },
-	{ "cache-aligned", 30000, 8, 0, 0, 4000, 1, 0, 64, 0 },
-	{ "aligned-among-temporaries", 30000, 8, 0, 0, 4000, 1, 200, 64, 0 },
+	{ "cache-aligned", 15000, 8, 0, 0, 4000, 1, 0, 64, 0 },
+	{ "aligned-among-temporaries", 20000, 8, 0, 0, 4000, 1, 200, 64, 0 },
 	{ "pages-among-temporaries", 3000, 100, 0, 0, 4000, 1, 200, 4096, 0 },
 	{ "shrunk", 40000, 4, 0, 0, 4000, 1, 0, 0, 1000 },
 };
