@@ -27,13 +27,18 @@ const char *proc_value_if_named(const char *entry, const char *name)
 	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
 }
 
-const char *proc_variable(const char *name)
+const char *proc_variable_in(char *const *list, const char *name)
 {
 	const char *value = NULL;
 
-	for (char **entry = proc_environment(); *entry && !value; entry++)
-		value = proc_value_if_named(*entry, name);
+	for (; list && *list && !value; list++)
+		value = proc_value_if_named(*list, name);
 	return value;
+}
+
+const char *proc_variable(const char *name)
+{
+	return proc_variable_in(proc_environment(), name);
 }
 
 static uint64_t nanoseconds(struct timeval time)

@@ -13,6 +13,7 @@ char **proc_environment(void);
 
 /* NULL if it is not set. Not getenv(): libc may not be set up yet, and bash has one of its own. */
 const char *proc_variable(const char *name);
+const char *proc_variable_in(char *const *list, const char *name);    /* `list` may be NULL */
 const char *proc_value_if_named(const char *entry, const char *name); /* `entry` is NAME=VALUE */
 
 void proc_usage(struct raw_usage *usage); /* all but the time */

@@ -15,16 +15,17 @@ static size_t size_of_words(void)
 	return (heir.mask + 1) * sizeof(*heir.words);
 }
 
+/* A grandchild keeps the size, as it keeps the mapping. */
 bool heir_inherit(int64_t footprint, bool glibc)
 {
 	inherited += footprint;
-	if (inherited <= NOTABLE_HEAP || heir.mask)
-		return inherited > NOTABLE_HEAP;
-	heir.shift = glibc ? 4 : 3;
-	heir.mask = MOST_WORDS - 1;
-	while (heir.mask >= FEWEST_WORDS && !sys_may_take(PARTS_OF_ALLOWANCE * size_of_words()))
-		heir.mask /= 2;
-	return true;
+	if (!heir.mask && inherited > NOTABLE_HEAP) {
+		heir.shift = glibc ? 4 : 3;
+		heir.mask = MOST_WORDS - 1;
+		while (heir.mask >= FEWEST_WORDS && !sys_may_take(PARTS_OF_ALLOWANCE * size_of_words()))
+			heir.mask /= 2;
+	}
+	return heir.mask;
 }
 
 /* The kernel clears them for the next generation. */

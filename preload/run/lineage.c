@@ -86,11 +86,7 @@ void lineage_announce(void)
 /* It is changed in place, so that copies of the list see that too. */
 static char *current_value(void)
 {
-	const char *value = NULL;
-
-	for (char **entry = environ; !value && entry && *entry; entry++)
-		value = proc_value_if_named(*entry, LINEAGE_VARIABLE);
-	return (char *)value;
+	return (char *)proc_variable_in(environ, LINEAGE_VARIABLE);
 }
 
 void lineage_close(void)
