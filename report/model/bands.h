@@ -12,7 +12,7 @@ struct band {
 	uint32_t stack; /* the stack, or one that ends at the site; NONE in other breakdowns and for OTHER */
 	bool other;	/* all that did not get a band of its own */
 	uint64_t cost[METRIC_COUNT];
-	uint64_t error; /* half the 95% interval of the metric that was asked for */
+	uint64_t error[METRIC_CHOICES]; /* half the 95% interval */
 };
 
 enum { BAND_FRAMES = 12 };

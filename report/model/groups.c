@@ -252,22 +252,30 @@ static void add_band(struct groups *groups, struct bands *bands, uint32_t group)
 	free(label);
 }
 
+static void sum_errors(const struct groups *groups, struct bands *bands, enum metric metric)
+{
+	const struct profile *profile = groups->profile;
+	double *variances = xcalloc(bands->rows.count, sizeof(*variances));
+
+	for (size_t i = 0; i < profile->samples.count; i++)
+		if (groups->of_sample[i] != NONE)
+			variances[groups->of_sample[i]] += profile->variance[metric][i];
+	for (size_t i = 0; i < bands->rows.count; i++)
+		bands->rows.items[i].error[metric] = error_bound(profile, metric, variances[i]);
+	free(variances);
+}
+
 static void sum_bands(const struct groups *groups, struct bands *bands)
 {
 	const struct profile *profile = groups->profile;
-	const float *variance = groups->metric < METRIC_CHOICES ? profile->variance[groups->metric] : NULL;
-	double *variances = xcalloc(bands->rows.count, sizeof(*variances));
 
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		for (size_t i = 0; profile_has(profile, metric) && i < profile->samples.count; i++)
 			if (groups->of_sample[i] != NONE)
 				bands->rows.items[groups->of_sample[i]].cost[metric] += profile->cost[metric][i];
-	for (size_t i = 0; variance && i < profile->samples.count; i++)
-		if (groups->of_sample[i] != NONE)
-			variances[groups->of_sample[i]] += variance[i];
-	for (size_t i = 0; variance && i < bands->rows.count; i++)
-		bands->rows.items[i].error = error_bound(profile, groups->metric, variances[i]);
-	free(variances);
+	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
+		if (profile->variance[metric])
+			sum_errors(groups, bands, metric);
 }
 
 static int compare_ranked(const void *left, const void *right)

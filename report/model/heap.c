@@ -276,6 +276,9 @@ void heap_merge(struct merge *merge)
 	struct heap heap = heap_open(merge, RAW_HEAP);
 
 	merge->sampled = heap.sampled_rows.count;
+	/* Even if no sampled block is live: those that were passed over may be. */
+	merge->profile->estimated[METRIC_LIVE] |= merge->sampled;
+	merge->profile->estimated[METRIC_PEAK] |= merge->sampled;
 	merge_allocation(&heap);
 	merge_end_and_peak(&heap);
 	merge_live(&heap, RAW_HEAP);

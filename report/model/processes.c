@@ -98,6 +98,7 @@ static void add_process(struct merge *merge)
 		.bytes = merge->bytes,
 		.allocations = merge->allocations,
 		.peak = merge->peak,
+		.sampled = merge->sampled,
 		.live = merge->live,
 		.max_rss = max_rss(&merge->recording),
 	};
@@ -331,6 +332,7 @@ static void group_programs(struct run *run)
 		program->bytes += process->bytes;
 		program->allocations += process->allocations;
 		program->peak = larger(program->peak, process->peak);
+		program->sampled |= process->sampled;
 		program->max_rss = larger(program->max_rss, process->max_rss);
 	}
 	vec_sort(&run->programs, compare_programs);

@@ -62,6 +62,13 @@ uint64_t profile_typical_error(const struct profile *profile, enum metric metric
 	return error_bound(profile, metric, profile->run_variance[metric] * share * kept);
 }
 
+bool profile_estimates_total(const struct profile *profile, enum metric metric)
+{
+	bool of_heap = metric == METRIC_LIVE || metric == METRIC_PEAK;
+
+	return profile->estimated[metric] && (of_heap || profile->left_out[metric]);
+}
+
 uint32_t *stacks_outermost(const struct profile *profile, const bool *centres)
 {
 	uint32_t *outermost = xcalloc(profile->stacks.count, sizeof(*outermost));

@@ -149,6 +149,11 @@ const char *profile_lacks(const struct profile *profile, enum metric metric, enu
 /* Half the width of the 95% interval of a cost that is `share` (0 to 1) of the metric's total; 0 if that is exact. */
 uint64_t profile_typical_error(const struct profile *profile, enum metric metric, double share);
 
+/* Whether even the metric's total is an estimate, so that a cost with no sampling error is one too. While allocation
+ * is sampled, the heap is measured in the allocator's own sizes, less an estimate of its rounding. And what a filter
+ * keeps is only a sampled share. */
+bool profile_estimates_total(const struct profile *profile, enum metric metric);
+
 /* Whether a pattern, as in struct query, names this centre itself. */
 bool centre_matches(const struct centre *centre, const char *pattern);
 

@@ -34,6 +34,7 @@ struct process {
 	uint64_t time_ns; /* its part of METRIC_TIME: without the profiler's own, and pauses */
 	uint64_t bytes, allocations, peak, live, max_rss;
 	uint32_t most_threads; /* alive at once */
+	bool sampled;	       /* its allocation was, so `peak` and `live` are estimates */
 };
 
 /* The processes of one program. */
@@ -43,6 +44,7 @@ struct program {
 	uint32_t first; /* index of a process */
 	uint64_t time_ns, bytes, allocations;
 	uint64_t peak, max_rss; /* the largest */
+	bool sampled;		/* some process was */
 };
 
 /* Threads with one label: the same thread of each process that has it. */

@@ -49,20 +49,15 @@ static bool is_by_fate(const struct sheet *sheet)
 
 static void add_band(const struct sheet *sheet, struct table *table, const struct band *band)
 {
-	uint64_t errors[METRIC_CHOICES]; /* of the other metrics, only whether there is one */
+	const uint64_t *errors = is_by_fate(sheet) ? NULL : band->error;
 
-	for (size_t metric = 0; metric < METRIC_CHOICES; metric++)
-		errors[metric] = metric == sheet->metric ? band->error
-							 : sheet->profile->estimated[metric] &&
-								   (band->error || sheet->metric == METRIC_TIME);
-	if (is_by_fate(sheet))
-		errors[sheet->metric] = sheet->profile->estimated[sheet->metric];
 	table_text(table, band->other ? "(the rest)" : band->label);
 	sheet_cost_cells(sheet, table, EVERY_PART, band->cost, errors);
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
 		if (context_of(sheet) & METRIC_BIT(metric))
-			table_format(table, "%s%s", errors[metric] && band->cost[metric] ? "~" : "",
-				     units_cost(metric, (double)band->cost[metric]).text);
+			table_text(table, units_rough_cost(sheet_is_rough(sheet, metric, errors), metric,
+							   (double)band->cost[metric])
+						  .text);
 }
 
 static struct bands *bands_above_threshold(const struct sheet *sheet, enum by by, size_t usual)
@@ -110,13 +105,15 @@ static void write_worth_fixing(const struct sheet *sheet, enum metric metric, co
 	table_column(&table, "mean size", COLUMN_NUMBER);
 	vec_each(band, &bands->rows) {
 		double allocations = (double)band->cost[METRIC_ALLOCS];
+		double mean_size = allocations > 0 ? (double)band->cost[METRIC_BYTES] / allocations : 0;
 
 		table_text(&table, band->label);
-		table_format(&table, "%s%s", sheet->profile->estimated[METRIC_ALLOCS] ? "~" : "",
-			     units_count((double)band->cost[metric]).text);
+		table_text(&table, units_rough(sheet->profile->estimated[METRIC_ALLOCS], (double)band->cost[metric],
+					       units_count)
+					   .text);
 		table_text(&table, units_percent((double)band->cost[metric], allocations).text);
 		table_text(&table,
-			   units_bytes(allocations > 0 ? (double)band->cost[METRIC_BYTES] / allocations : 0).text);
+			   units_rough(sheet_is_rough(sheet, METRIC_ALLOCS, band->error), mean_size, units_bytes).text);
 	}
 	if (bands->rows.count)
 		sheet_paragraph(sheet, "Worth fixing: %s", advice);
@@ -140,7 +137,8 @@ void section_ages(const struct sheet *sheet)
 		for (size_t age = 0; age < COUNT_OF(ages); age++)
 			fates += (double)band->cost[METRIC_TEMPORARY + age];
 		table_text(&table, band->other ? "(the rest)" : band->label);
-		table_format(&table, "%s%s", band->error ? "~" : "", units_bytes(bytes).text);
+		table_text(&table,
+			   units_rough(sheet_is_rough(sheet, METRIC_BYTES, band->error), bytes, units_bytes).text);
 		for (size_t age = 0; age < COUNT_OF(ages); age++)
 			table_text(&table, units_percent((double)band->cost[METRIC_TEMPORARY + age], fates).text);
 	}
@@ -155,15 +153,15 @@ void section_ages(const struct sheet *sheet)
 }
 
 static void add_growth(struct table *table, const struct band *band, const struct growth *growth, double seconds,
-		       const char *mark)
+		       bool rough)
 {
 	double gain = (double)growth->after - (double)growth->before;
 
 	table_text(table, band->label);
-	table_text(table, units_bytes((double)growth->before).text);
-	table_text(table, units_bytes((double)growth->after).text);
-	table_format(table, "%s%s", mark, units_bytes(gain).text);
-	table_text(table, seconds > 0 ? units_bytes(gain / seconds).text : "");
+	table_text(table, units_rough(rough, (double)growth->before, units_bytes).text);
+	table_text(table, units_rough(rough, (double)growth->after, units_bytes).text);
+	table_text(table, units_rough(rough, gain, units_bytes).text);
+	table_text(table, seconds > 0 ? units_rough(rough, gain / seconds, units_bytes).text : "");
 	table_format(table, "%.0f%%", 100 * growth->steadiness);
 }
 
@@ -184,7 +182,7 @@ void section_growth(const struct sheet *sheet)
 	for (size_t i = 0; i < growths->bands->rows.count; i++)
 		if ((double)(growths->rows[i].after - growths->rows[i].before) >= all * sheet_threshold(sheet, 0.001))
 			add_growth(&table, &growths->bands->rows.items[i], &growths->rows[i], seconds,
-				   profile->estimated[metric] ? "~" : "");
+				   profile->estimated[metric]);
 	sheet_paragraph(sheet, "%s of the %s from %s to %s%s", table.cells.count ? "Growth" : "No part",
 			metric_specs[metric].help, units_time((double)growths->from_ns).text,
 			units_time((double)growths->to_ns).text,

@@ -37,10 +37,19 @@ static void add_change_columns(struct table *table)
 	table_column(table, "", COLUMN_TEXT);
 }
 
-static void add_change(struct table *table, enum metric metric, struct change change)
+static void add_side(struct table *table, const struct profile *profile, enum metric metric, uint64_t cost)
 {
-	table_text(table, units_cost(metric, (double)change.before).text);
-	table_text(table, units_cost(metric, (double)change.after).text);
+	bool rough =
+		cost == profile->total[metric] ? profile_estimates_total(profile, metric) : profile->estimated[metric];
+
+	table_text(table, units_rough_cost(rough, metric, (double)cost).text);
+}
+
+static void add_change(struct table *table, const struct comparison *comparison, enum metric metric,
+		       struct change change)
+{
+	add_side(table, comparison->before, metric, change.before);
+	add_side(table, comparison->after, metric, change.after);
 	table_text(table, difference(metric, change).text);
 	table_text(table, ratio(change).text);
 	table_text(table, change.noise ? units_cost(metric, (double)change.noise).text : "");
@@ -80,7 +89,7 @@ static void write_centres(const struct sheet *sheet, const struct comparison *co
 	for (size_t i = 0; i < entries.count && i < limit; i++) {
 		table_text(&table, entries.items[i].row->centre->name);
 		table_text(&table, entries.items[i].row->module);
-		add_change(&table, metric, entries.items[i].change);
+		add_change(&table, comparison, metric, entries.items[i].change);
 	}
 	sheet_paragraph(sheet,
 			entries.count ? "Changes in %s:" : "No cost centre's %s changed notably, beyond the noise.",
@@ -116,7 +125,7 @@ void section_changes(const struct sheet *sheet)
 		if (!has_cost(comparison, metric))
 			continue;
 		table_text(&table, metric_specs[metric].name);
-		add_change(&table, metric, comparison->total[metric]);
+		add_change(&table, comparison, metric, comparison->total[metric]);
 	}
 	sheet_table(sheet, &table);
 	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)

@@ -144,13 +144,15 @@ void section_ranks(const struct sheet *sheet, const struct flat *flat)
 	table_column(&table, mpi ? "in rank" : "in run", COLUMN_NUMBER);
 	for (size_t i = 0; i <= picks.count; i++) {
 		const struct centre *centre = &sheet->profile->centres.items[i ? picks.items[i - 1].row->centre : ROOT];
+		bool rough = i ? sheet_is_rough(sheet, sheet->metric, NULL)
+			       : profile_estimates_total(sheet->profile, sheet->metric);
 
 		if (i && centre->kind == CENTRE_MAIN)
 			continue;
 		table_text(&table, centre->name);
-		table_text(&table, units_cost(sheet->metric, (double)centre->spread.least).text);
-		table_text(&table, units_cost(sheet->metric, (double)centre->spread.mean).text);
-		table_text(&table, units_cost(sheet->metric, (double)centre->spread.greatest).text);
+		table_text(&table, units_rough_cost(rough, sheet->metric, (double)centre->spread.least).text);
+		table_text(&table, units_rough_cost(rough, sheet->metric, (double)centre->spread.mean).text);
+		table_text(&table, units_rough_cost(rough, sheet->metric, (double)centre->spread.greatest).text);
 		table_format(&table, "%u", centre->spread.greatest_rank);
 	}
 	sheet_paragraph(sheet, "Inherited %s over %u %s:", metric_specs[sheet->metric].help, run->ranks,

@@ -38,7 +38,7 @@ void section_title(const struct sheet *sheet, const char *title)
 static void write_total(const struct sheet *sheet, const char *name, const char *figure, const char *unit, char *aside)
 {
 	const struct profile *profile = sheet->profile;
-	size_t peak = strlen(units_count((double)profile->run.peak).text) + profile->estimated[METRIC_BYTES];
+	size_t peak = strlen(units_count((double)profile->run.peak).text) + profile->estimated[METRIC_PEAK];
 	int widest = (int)MAX(strlen(units_count((double)profile->run.bytes).text), peak);
 	char *line = xasprintf("%-11s = %*s %-5s  (%s)", name, MAX(widest, 11), figure, unit, aside);
 
@@ -48,35 +48,32 @@ static void write_total(const struct sheet *sheet, const char *name, const char 
 	free(aside);
 }
 
-static void write_seconds(const struct sheet *sheet, const char *name, uint64_t ns, char *aside)
+static struct figure seconds_of(double ns)
 {
 	struct figure seconds;
 
-	snprintf(seconds.text, sizeof(seconds.text), "%.*f", ns < 100000000 ? 3 : 2, (double)ns / 1e9);
-	write_total(sheet, name, seconds.text, "secs", aside);
+	snprintf(seconds.text, sizeof(seconds.text), "%.*f", ns < 1e8 ? 3 : 2, ns / 1e9);
+	return seconds;
 }
 
-static void write_bytes(const struct sheet *sheet, const char *name, uint64_t bytes, char *aside)
+static struct figure total_of(const struct sheet *sheet, enum metric metric, struct figure (*unit)(double))
 {
-	write_total(sheet, name, units_count((double)bytes).text, "bytes", aside);
+	return units_rough(profile_estimates_total(sheet->profile, metric), (double)sheet->profile->total[metric],
+			   unit);
 }
 
-/* While allocation is sampled, the heap is measured in the allocator's own sizes, less an estimate of its rounding. */
-static void write_level(const struct sheet *sheet, const char *name, enum metric metric, char *aside)
+static void write_metric(const struct sheet *sheet, const char *name, enum metric metric, char *aside)
 {
-	uint64_t bytes = sheet->profile->total[metric];
-	char *figure = xasprintf("%s%s", bytes && sheet->profile->estimated[METRIC_BYTES] ? "~" : "",
-				 units_count((double)bytes).text);
+	bool of_time = metric_specs[metric].unit == UNIT_NS;
 
-	write_total(sheet, name, figure, "bytes", aside);
-	free(figure);
+	write_total(sheet, name, total_of(sheet, metric, of_time ? seconds_of : units_count).text,
+		    of_time ? "secs" : "bytes", aside);
 }
 
 static char *counted(const struct sheet *sheet, enum metric metric, const char *noun)
 {
-	double count = (double)sheet->profile->total[metric];
-
-	return xasprintf("%s %s%s", units_count(count).text, noun, units_plural(count));
+	return xasprintf("%s %s%s", total_of(sheet, metric, units_count).text, noun,
+			 units_plural((double)sheet->profile->total[metric]));
 }
 
 static void write_time(const struct sheet *sheet)
@@ -85,9 +82,9 @@ static void write_time(const struct sheet *sheet)
 	double threads = (double)profile->run.threads_created;
 	char *ticks = counted(sheet, METRIC_TICKS, "tick");
 
-	write_seconds(sheet, "total time", profile->total[METRIC_TIME],
-		      xasprintf("%s @ %.0f us, %s thread%s", ticks, (double)profile->run.period_ns / 1e3,
-				units_count(threads).text, units_plural(threads)));
+	write_metric(sheet, "total time", METRIC_TIME,
+		     xasprintf("%s @ %.0f us, %s thread%s", ticks, (double)profile->run.period_ns / 1e3,
+			       units_count(threads).text, units_plural(threads)));
 	free(ticks);
 }
 
@@ -106,14 +103,16 @@ static void write_heap(const struct sheet *sheet)
 	const struct profile *profile = sheet->profile;
 	const struct run *run = &profile->run;
 
-	write_bytes(sheet, "total alloc", profile->total[METRIC_BYTES], counted(sheet, METRIC_ALLOCS, "allocation"));
-	write_level(sheet, "peak heap", METRIC_PEAK,
-		    run->peak == run->largest_peak
-			    ? xasprintf("at %s", units_time((double)run->peak_time_ns).text)
-			    : xasprintf("summed; %s in one process", units_bytes((double)run->largest_peak).text));
-	write_level(sheet, "live heap", METRIC_LIVE, moment_of_level(profile));
+	write_metric(sheet, "total alloc", METRIC_BYTES, counted(sheet, METRIC_ALLOCS, "allocation"));
+	write_metric(sheet, "peak heap", METRIC_PEAK,
+		     run->peak == run->largest_peak ? xasprintf("at %s", units_time((double)run->peak_time_ns).text)
+						    : xasprintf("summed; %s in one process",
+								units_rough(profile->estimated[METRIC_PEAK],
+									    (double)run->largest_peak, units_bytes)
+									.text));
+	write_metric(sheet, "live heap", METRIC_LIVE, moment_of_level(profile));
 	if (run->has_retainers && !profile_lacks(profile, METRIC_LOST, BY_STACK))
-		write_bytes(sheet, "lost", profile->total[METRIC_LOST], counted(sheet, METRIC_LOST_BLOCKS, "block"));
+		write_metric(sheet, "lost", METRIC_LOST, counted(sheet, METRIC_LOST_BLOCKS, "block"));
 }
 
 void section_totals(const struct sheet *sheet)
@@ -126,14 +125,13 @@ void section_totals(const struct sheet *sheet)
 	if (!profile_lacks(profile, METRIC_BYTES, BY_STACK))
 		write_heap(sheet);
 	if (sheet->metric == METRIC_MAPPED)
-		write_bytes(sheet, "mapped", profile->total[METRIC_MAPPED], moment_of_level(profile));
+		write_metric(sheet, "mapped", METRIC_MAPPED, moment_of_level(profile));
 	if (run->has_waits)
-		write_seconds(sheet, "blocked", profile->total[METRIC_WAIT], counted(sheet, METRIC_WAIT_CALLS, "call"));
+		write_metric(sheet, "blocked", METRIC_WAIT, counted(sheet, METRIC_WAIT_CALLS, "call"));
 	if (sheet->metric == METRIC_SENT || sheet->metric == METRIC_RECEIVED) {
-		write_bytes(sheet, "sent", profile->total[METRIC_SENT],
-			    counted(sheet, METRIC_SENT_MESSAGES, "message"));
-		write_bytes(sheet, "received", profile->total[METRIC_RECEIVED],
-			    counted(sheet, METRIC_RECEIVED_MESSAGES, "message"));
+		write_metric(sheet, "sent", METRIC_SENT, counted(sheet, METRIC_SENT_MESSAGES, "message"));
+		write_metric(sheet, "received", METRIC_RECEIVED, counted(sheet, METRIC_RECEIVED_MESSAGES, "message"));
 	}
-	write_seconds(sheet, "elapsed", run->elapsed_ns, xstrdup(run_main_process(run)->ending_text));
+	write_total(sheet, "elapsed", seconds_of((double)run->elapsed_ns).text, "secs",
+		    xstrdup(run_main_process(run)->ending_text));
 }

@@ -62,14 +62,15 @@ void section_rss(const struct sheet *sheet)
 	const struct {
 		const char *name;
 		uint64_t bytes;
+		bool follows_heap;
 	} parts[] = {
-		{ "live heap", rss->heap },
-		{ "allocator slack", rss->slack },
-		{ "mapped by the program", rss->mapped },
-		{ "files and shared memory", rss->files },
-		{ "the profiler's own", rss->profiler },
-		{ "the rest (stacks, globals, freed heap)", rss->rest },
-		{ "total", rss->total },
+		{ "live heap", rss->heap, true },
+		{ "allocator slack", rss->slack, true },
+		{ "mapped by the program", rss->mapped, false },
+		{ "files and shared memory", rss->files, false },
+		{ "the profiler's own", rss->profiler, false },
+		{ "the rest (stacks, globals, freed heap)", rss->rest, false },
+		{ "total", rss->total, false },
 	};
 	struct table table = { 0 };
 	char *title = xasprintf("RESIDENT SET, at %s", units_time((double)rss->time_ns).text);
@@ -79,7 +80,9 @@ void section_rss(const struct sheet *sheet)
 	table_column(&table, "%", COLUMN_NUMBER);
 	for (size_t i = 0; rss->total && i < COUNT_OF(parts); i++) {
 		table_text(&table, parts[i].name);
-		table_text(&table, units_bytes((double)parts[i].bytes).text);
+		table_text(&table, units_rough(parts[i].follows_heap && sheet->profile->estimated[METRIC_LIVE],
+					       (double)parts[i].bytes, units_bytes)
+					   .text);
 		table_text(&table, units_percent((double)parts[i].bytes, (double)rss->total).text);
 	}
 	sheet_table(sheet, &table);
@@ -98,8 +101,8 @@ void section_rss_advice(const struct sheet *sheet)
 		sheet_say(sheet,
 			  "The heap explains only %s of %s resident; the program mapped %s itself. See --metric=mapped "
 			  "--at=%.3f.",
-			  units_bytes((double)rss->heap).text, units_bytes((double)rss->total).text,
-			  units_bytes((double)rss->mapped).text, seconds);
+			  units_rough(profile->estimated[METRIC_LIVE], (double)rss->heap, units_bytes).text,
+			  units_bytes((double)rss->total).text, units_bytes((double)rss->mapped).text, seconds);
 	if (sheet->metric == METRIC_MAPPED && !query_cuts(&profile->query) &&
 	    profile->total[METRIC_MAPPED] < rss->mapped / 2)
 		sheet_say(sheet, "More was mapped earlier: see --at=%.3f.", seconds);

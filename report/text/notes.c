@@ -40,8 +40,10 @@ static void note_estimates(const struct sheet *sheet)
 	if (!(sheet->shown & METRIC_BIT(heap_metric)) || !metric_specs[heap_metric].of_allocation ||
 	    !profile->total[heap_metric])
 		return;
-	if (profile->estimated[heap_metric])
+	if (profile_typical_error(profile, heap_metric, 0.5))
 		note_error(sheet, heap_metric, "Allocation is sampled (~)", " See profrun --exact.");
+	else if (profile->estimated[heap_metric])
+		sheet_say(sheet, "Allocation is sampled (~). See profrun --exact.");
 	else
 		sheet_say(sheet, "These allocation figures are exact.");
 }

@@ -18,7 +18,7 @@ static void add_usage(struct table *table, const struct program *program)
 	table_text(table, units_time((double)program->time_ns).text);
 	table_text(table, units_bytes((double)program->bytes).text);
 	table_text(table, units_count((double)program->allocations).text);
-	table_text(table, units_bytes((double)program->peak).text);
+	table_text(table, units_rough(program->sampled, (double)program->peak, units_bytes).text);
 	table_text(table, units_bytes((double)program->max_rss).text);
 }
 
@@ -71,6 +71,7 @@ static void write_each_process(const struct sheet *sheet)
 						     .bytes = process->bytes,
 						     .allocations = process->allocations,
 						     .peak = process->peak,
+						     .sampled = process->sampled,
 						     .max_rss = process->max_rss });
 		table_text(&table, process->ending_text);
 	}

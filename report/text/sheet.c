@@ -97,6 +97,13 @@ void sheet_cost_columns(const struct sheet *sheet, struct table *table, unsigned
 			table_grouped_column(table, sheet->columns[i].title, group);
 }
 
+bool sheet_is_rough(const struct sheet *sheet, enum metric metric, const uint64_t *errors)
+{
+	const struct profile *profile = sheet->profile;
+
+	return errors ? errors[metric] || profile_estimates_total(profile, metric) : profile->estimated[metric];
+}
+
 static void add_cell(const struct sheet *sheet, struct table *table, const struct cost_column *column, double cost,
 		     const uint64_t *errors)
 {
@@ -104,16 +111,16 @@ static void add_cell(const struct sheet *sheet, struct table *table, const struc
 	double total = (double)sheet->profile->total[metric];
 	enum metric basis = metric < METRIC_CHOICES ? metric : sheet->metric; /* blocks are as rough as their bytes */
 	double error = errors ? (double)errors[basis] : 0;
-	bool rough = metric != METRIC_TICKS && cost > 0 && (errors ? error > 0 : sheet->profile->estimated[basis]);
+	bool rough = metric != METRIC_TICKS && sheet_is_rough(sheet, basis, errors);
 
 	if (sheet->given_away && metric_specs[metric].of_allocation)
 		table_text(table, "^");
 	else if (column->form == FORM_SHARE)
 		table_text(table, units_percent(cost, total).text);
 	else if (column->form == FORM_AMOUNT)
-		table_format(table, "%s%s", rough ? "~" : "", units_cost(metric, cost).text);
+		table_text(table, units_rough_cost(rough, metric, cost).text);
 	else if (column->form == FORM_RAW)
-		table_format(table, "%s%s", rough ? "~" : "", units_count(cost).text);
+		table_text(table, units_rough(rough, cost, units_count).text);
 	else if (error > 0)
 		table_text(table,
 			   (column->form == FORM_ERROR ? units_cost(metric, error) : units_percent(error, total)).text);

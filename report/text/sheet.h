@@ -48,7 +48,8 @@ double sheet_threshold(const struct sheet *sheet, double usual);
 
 void sheet_cost_columns(const struct sheet *sheet, struct table *table, unsigned parts, const char *group);
 
-/* `errors` is by metric, and may be NULL. */
+/* `errors` is by metric, and NULL where they are not known. */
+bool sheet_is_rough(const struct sheet *sheet, enum metric metric, const uint64_t *errors);
 void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t *cost,
 		      const uint64_t *errors);
 

@@ -67,7 +67,8 @@ static void write_totals(const struct sheet *sheet)
 	if (!profile_lacks(profile, METRIC_BYTES, BY_STACK))
 		fprintf(sheet->out, ", %s in %s allocation%s, peak heap %s",
 			units_bytes((double)profile->total[METRIC_BYTES]).text, units_count(allocations).text,
-			units_plural(allocations), units_bytes((double)run->largest_peak).text);
+			units_plural(allocations),
+			units_rough(profile->estimated[METRIC_PEAK], (double)run->largest_peak, units_bytes).text);
 	if (run->rss.mapped > run->largest_peak && run->rss.mapped > run->rss.total / 4)
 		fprintf(sheet->out, ", %s mapped", units_bytes((double)run->rss.mapped).text);
 	if (!profile_lacks(profile, METRIC_LOST, BY_STACK))

@@ -70,11 +70,27 @@ struct figure units_date(uint64_t unix_ns)
 	return figure;
 }
 
-struct figure units_cost(enum metric metric, double cost)
+struct figure units_rough(bool is_estimate, double value, struct figure (*unit)(double))
+{
+	struct figure figure;
+
+	snprintf(figure.text, sizeof(figure.text), "%s%.38s", is_estimate && value != 0 ? "~" : "", unit(value).text);
+	return figure;
+}
+
+struct figure units_rough_cost(bool is_estimate, enum metric metric, double cost)
 {
 	enum unit unit = metric_specs[metric].unit;
 
-	return unit == UNIT_NS ? units_time(cost) : unit == UNIT_BYTES ? units_bytes(cost) : units_count(cost);
+	return units_rough(is_estimate, cost,
+			   unit == UNIT_NS	? units_time
+			   : unit == UNIT_BYTES ? units_bytes
+						: units_count);
+}
+
+struct figure units_cost(enum metric metric, double cost)
+{
+	return units_rough_cost(false, metric, cost);
 }
 
 const char *units_plural(double count)

@@ -17,6 +17,10 @@ struct figure units_date(uint64_t unix_ns);		/* Sat Jan  2 16:41 2027, in local 
 /* As one of the first three, by the metric's unit. */
 struct figure units_cost(enum metric metric, double cost);
 
+/* With a `~` before it if it is an estimate. Nothing is never marked. */
+struct figure units_rough(bool is_estimate, double value, struct figure (*unit)(double));
+struct figure units_rough_cost(bool is_estimate, enum metric metric, double cost);
+
 /* "" for one, and otherwise "s". */
 const char *units_plural(double count);
 

@@ -147,6 +147,31 @@ def test_annotated_source_with_any_line_ending(ending):
     assert re.search(r"5.00 kB .* 6  kept = malloc\(5000\);\n +7  }\n", text)
 
 
+@pytest.mark.parametrize("exact", [False, True])
+def test_every_view_marks_the_heap_when_it_is_an_estimate(exact):
+    """The one thread has all the samples, and so no sampling error, but its heap is no surer than the total."""
+    first, second = (compile_once(tokens=500_000, exact=exact, output=f"{name}.prof.raw") for name in "ab")
+    by_thread = row(rows(first.report("--metric=peak", "--by=thread"), "THREAD"), "compiler_like")
+    with_context = row(rows(first.report("--by=thread", "--width=0"), "THREAD"), "compiler_like")
+    merged = first.report("--metric=peak", second.path)
+    stats = first.report("--format=stats")
+    figures = [by_thread[0], with_context[-1],
+               rows(first.report("--metric=peak", "--by=module"), "MODULE")["compiler_like"][0],
+               rows(merged, "PROGRAM")["compiler_like"][4],
+               *rows(merged, "COST CENTRE", 1)["MAIN"][:3],
+               *rows(first.report("--base", second.path), "TOTAL")["peak"][:2],
+               re.search(r"peak heap (\S+)", first.report("--summary"))[1],
+               *re.findall(r"(\S+) bytes (?:freed|maximum residency)", stats)]
+    assert [figure.startswith("~") for figure in figures] == [not exact] * 12, figures
+    assert "~" not in rows(first.report("--base", second.path), "TOTAL")["bytes"][0]
+
+
+def test_a_total_is_an_estimate_once_a_filter_has_divided_it():
+    profile = compile_once(tokens=500_000, exact=False)
+    assert not re.search(r"total alloc = +~", profile.report())
+    assert re.search(r"total alloc = +~", profile.report("--ignore=parse"))
+
+
 def test_annotated_source_that_has_moved():
     Path("old").mkdir()
     shutil.copy(PROGRAMS / "compiler_like.c", "old")

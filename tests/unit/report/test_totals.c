@@ -57,6 +57,21 @@ START_TEST(a_large_sample_of_a_tiny_heap_does_not_raise_the_peak)
 }
 END_TEST
 
+START_TEST(a_heap_is_an_estimate_though_no_sampled_block_is_live)
+{
+	struct forge forge = forge_start("app", 1);
+
+	forge_row(&forge, "churn", sampled(1 << 30, 0));
+	forge.header.heap.now = forge.header.heap.peak = 100;
+	forge_finish(&forge, "a");
+
+	const struct profile *profile = forge_load("a", plain);
+
+	ck_assert(profile_estimates_total(profile, METRIC_LIVE) && profile_estimates_total(profile, METRIC_PEAK));
+	ck_assert(!profile_estimates_total(profile, METRIC_BYTES));
+}
+END_TEST
+
 START_TEST(the_end_is_the_peak_when_rows_are_newer_than_the_gauge)
 {
 	struct forge forge = forge_start("app", 1);
@@ -239,6 +254,7 @@ void add_tests(TCase *tests)
 	tcase_add_test(tests, heap_that_was_freed_but_stays_resident_is_slack);
 	tcase_add_test(tests, sampled_rows_are_scaled_and_exact_ones_are_not);
 	tcase_add_test(tests, a_large_sample_of_a_tiny_heap_does_not_raise_the_peak);
+	tcase_add_test(tests, a_heap_is_an_estimate_though_no_sampled_block_is_live);
 	tcase_add_test(tests, the_end_is_the_peak_when_rows_are_newer_than_the_gauge);
 	tcase_add_test(tests, time_that_no_tick_saw_goes_to_system);
 	tcase_add_test(tests, ticks_never_claim_more_than_the_clock);
