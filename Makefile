@@ -37,7 +37,7 @@ build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
 
 # The report tool
 
-REPORT_PACKAGES := libdw libelf jansson libprotobuf-c zlib libdeflate libzstd ncursesw
+REPORT_PACKAGES := libdw libelf jansson libprotobuf-c zlib libisal libzstd ncursesw
 REPORT_PROTOS := $(wildcard report/*/*.proto)
 REPORT_GENERATED := $(REPORT_PROTOS:%.proto=build/generated/%.pb-c.c)
 REPORT_SOURCES := $(wildcard report/*.c report/*/*.c preload/shared/*.c)

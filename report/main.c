@@ -3,6 +3,7 @@
 #include <signal.h>
 #include <string.h>
 
+#include "base/alloc.h"
 #include "cli/actions.h"
 #include "launch/launch.h"
 
@@ -14,6 +15,7 @@ int main(int argc, char **argv)
 
 	if (argc > 1 && !strcmp(argv[1], "--profrun"))
 		return launch_main(argc - 2, argv + 2);
+	alloc_prepare();
 	setlocale(LC_CTYPE, "C.UTF-8");
 	setvbuf(stdout, buffer, _IOFBF, sizeof(buffer));
 	signal(SIGXFSZ, SIG_IGN);

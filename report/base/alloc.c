@@ -1,5 +1,6 @@
 #include "base/alloc.h"
 
+#include <malloc.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +8,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_FOR_HUGE_PAGES = 4 << 20 };
+enum { LEAST_FOR_HUGE_PAGES = 4 << 20, HEAP_STEP = 64 << 20 };
 
 static void *checked(void *block)
 {
@@ -25,6 +26,19 @@ static void *sized(void *block, size_t size)
 	if (block && size >= LEAST_FOR_HUGE_PAGES)
 		madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
 	return checked(block);
+}
+
+void alloc_prepare(void)
+{
+	char *start = sbrk(0);
+
+	mallopt(M_TOP_PAD, HEAP_STEP);
+	mallopt(M_MMAP_THRESHOLD, LEAST_FOR_HUGE_PAGES);
+
+	void *volatile block = malloc(LEAST_FOR_HUGE_PAGES / 2); /* makes the heap take its first step */
+
+	free(block);
+	sized(start, (size_t)((char *)sbrk(0) - start));
 }
 
 void *xmalloc(size_t size)

@@ -102,7 +102,7 @@ static bool open_shared_part(struct binary *binary, const struct elf_file *file)
 		return true;
 	if (!locate_shared_debug_file(&debug->shared_file, &binary->symbolizer->options, file, name,
 				      (struct build_id){ id, (size_t)id_size }) ||
-	    !debug_file_open(&debug->shared, &debug->shared_file)) {
+	    !debug_file_open(&debug->shared, &debug->shared_file) || !debug_file_complete(&debug->shared)) {
 		binary_warn(binary, "%s has no lines or inlined functions: its debug information needs %s",
 			    binary->name, name);
 		return false;
@@ -111,18 +111,28 @@ static bool open_shared_part(struct binary *binary, const struct elf_file *file)
 	return true;
 }
 
+static const struct elf_file *dwarf_file(struct binary *binary)
+{
+	return has_dwarf(binary_file(binary)) ? &binary->file : &binary->separate;
+}
+
+static void warn_of_damage(struct binary *binary)
+{
+	binary_warn(binary, "%s lacks lines and inlined functions: the debug information in %s is damaged",
+		    binary->name, dwarf_file(binary)->path ?: binary->name);
+}
+
 static void open_debug_info(struct binary *binary)
 {
-	const struct elf_file *file = has_dwarf(binary_file(binary)) ? &binary->file : &binary->separate;
+	const struct elf_file *file = dwarf_file(binary);
 	struct debug_info *debug = &binary->debug;
 
 	if (!has_dwarf(file))
 		return;
 	if (!debug_file_open(&debug->own, file))
-		binary_warn(binary, "%s has no lines or inlined functions: the debug information in %s is damaged",
-			    binary->name, file->path ?: binary->name);
+		warn_of_damage(binary);
 	else if (open_shared_part(binary, file))
-		debug->scopes.dwarf = debug->own.dwarf;
+		debug->units.file = &debug->own;
 }
 
 static bool is_dwarf_wanted(struct binary *binary)
@@ -134,16 +144,22 @@ static bool is_dwarf_wanted(struct binary *binary)
 			  header.sh_size <= (header.sh_flags & SHF_COMPRESSED ? limit / USUAL_COMPRESSION : limit));
 }
 
-struct debug_info *binary_debug_info(struct binary *binary)
+bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit)
 {
 	if (!binary->has_debug_info && is_dwarf_wanted(binary))
 		open_debug_info(binary);
 	binary->has_debug_info = true;
-	return binary->debug.scopes.dwarf ? &binary->debug : NULL;
+
+	bool found = binary->debug.units.file && code_units_find(&binary->debug.units, address, unit);
+
+	if (debug_file_is_damaged(&binary->debug.own))
+		warn_of_damage(binary);
+	return found;
 }
 
 void binary_close(struct binary *binary)
 {
+	code_units_free(&binary->debug.units);
 	scopes_free(&binary->debug.scopes);
 	map_free(&binary->debug.function_of);
 	map_free(&binary->debug.path_of);

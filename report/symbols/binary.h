@@ -3,7 +3,7 @@
 #define PROF_BINARY_H
 
 #include "symbols/bounds.h"
-#include "symbols/debug_file.h"
+#include "symbols/code_units.h"
 #include "symbols/scopes.h"
 #include "symbols/shorten.h"
 #include "symbols/slots.h"
@@ -33,6 +33,7 @@ struct symbolizer {
 struct debug_info {
 	struct debug_file own, shared;
 	struct elf_file shared_file;
+	struct code_units units; /* has a file if all this can be used */
 	struct scopes scopes;
 	struct map function_of; /* by the place of an entry */
 	struct map path_of;	/* by libdw's pointer to a file name */
@@ -69,7 +70,7 @@ struct binary {
 const struct elf_file *binary_file(struct binary *binary);
 struct symbol_table *binary_symbols(struct binary *binary);
 const struct bounds *binary_bounds(struct binary *binary);
-struct debug_info *binary_debug_info(struct binary *binary); /* NULL if there is none, or none is wanted */
+bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit); /* false without DWARF for it */
 void binary_warn(struct binary *binary, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void binary_close(struct binary *binary);
 

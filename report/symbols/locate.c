@@ -7,7 +7,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static bool has_checksum(const struct elf_file *file, uint32_t crc)
 	size_t size = 0;
 	const char *bytes = elf_rawfile(file->elf, &size);
 
-	return bytes && libdeflate_crc32(0, bytes, size) == crc;
+	return bytes && crc32_gzip_refl(0, (const uint8_t *)bytes, size) == crc;
 }
 
 /* Archives keep only whole seconds. */

@@ -48,7 +48,6 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 {
 	uint64_t start, slot_address;
 
-	binary_file(binary);
 	if (!slots_stub_at(&binary->slots, address, &start, &slot_address))
 		return NULL;
 
@@ -95,8 +94,12 @@ static struct function *generated_function(struct binary *binary, uint64_t addre
 static struct source_chain find_chain(struct binary *binary, uint64_t address)
 {
 	struct frames frames = { 0 };
+	uint64_t start, slot_address;
 
-	sources_find(binary, address, &frames);
+	/* No unit has a stub, and learning that from DWARF would mean reading all of it. */
+	binary_file(binary);
+	if (!slots_stub_at(&binary->slots, address, &start, &slot_address))
+		sources_find(binary, address, &frames);
 	if (!frames.count)
 		vec_push(&frames, (struct source_frame){ 0 });
 	if (!frames.items[0].function)

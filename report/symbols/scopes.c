@@ -12,19 +12,29 @@ void scopes_free(struct scopes *scopes)
 		vec_free(index);
 	vec_free(&scopes->indexes);
 	vec_free(&scopes->dies);
-	vec_free(&scopes->all_units);
 	map_free(&scopes->index_of);
 }
 
 /* Linkers leave the code that they discard at address 0 or 1. */
-static void add_code(struct scopes *scopes, struct ranges *index, Dwarf_Die *die)
+void scopes_add_range(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
+{
+	if (start > 1)
+		ranges_add(ranges, start, end, value);
+}
+
+void scopes_add_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t value)
 {
 	Dwarf_Addr base, start, end;
-	size_t before = index->count;
 
 	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
-		if (start > 1)
-			ranges_add(index, start, end, scopes->dies.count);
+		scopes_add_range(ranges, start, end, value);
+}
+
+static void add_code(struct scopes *scopes, struct ranges *index, Dwarf_Die *die)
+{
+	size_t before = index->count;
+
+	scopes_add_ranges(index, die, scopes->dies.count);
 	if (index->count > before)
 		vec_push(&scopes->dies, *die);
 }
@@ -96,31 +106,6 @@ static bool find_below(struct scopes *scopes, Dwarf_Die *parent, enum index_kind
 		vec_push(&scopes->indexes, index);
 	}
 	return look_up(scopes, &scopes->indexes.items[number], key, found);
-}
-
-static bool find_listed_unit(Dwarf *dwarf, uint64_t address, Dwarf_Die *unit)
-{
-	Dwarf_Aranges *all;
-	Dwarf_Off offset;
-
-	return dwarf_getaranges(dwarf, &all, NULL) == 0 &&
-	       dwarf_getarangeinfo(dwarf_getarange_addr(all, address), NULL, NULL, &offset) == 0 &&
-	       dwarf_offdie(dwarf, offset, unit) && dwarf_haspc(unit, address) > 0;
-}
-
-/* .debug_aranges is the cheap way, but clang's units are not in it. */
-bool scopes_find_unit(struct scopes *scopes, uint64_t address, Dwarf_Die *unit)
-{
-	if (!scopes->units_scanned) {
-		if (find_listed_unit(scopes->dwarf, address, unit))
-			return true;
-		for (Dwarf_CU *each = NULL; dwarf_get_units(scopes->dwarf, each, &each, NULL, NULL, unit, NULL) == 0;)
-			if (unit->addr)
-				add_code(scopes, &scopes->all_units, unit);
-		ranges_sort(&scopes->all_units);
-		scopes->units_scanned = true;
-	}
-	return look_up(scopes, &scopes->all_units, address, unit);
 }
 
 /* Few functions are inside a type or another function, and those hold most of a unit's entries. */

@@ -1,5 +1,5 @@
 /* Searches in the tree of DWARF entries. Each entry's children are indexed when a search first passes through it.
- * libdw's own searches miss clang's units, and functions in namespaces or inlined at link time. */
+ * libdw's own searches miss functions in namespaces or inlined at link time. */
 #ifndef PROF_SCOPES_H
 #define PROF_SCOPES_H
 
@@ -10,18 +10,16 @@
 #include <stdbool.h>
 
 struct scopes {
-	Dwarf *dwarf;
 	VEC(Dwarf_Die) dies;	    /* the values of all ranges point here */
 	VEC(struct ranges) indexes; /* each is of one entry's children */
 	struct map index_of;
-	struct ranges all_units;
-	bool units_scanned;
 };
 
 void scopes_free(struct scopes *scopes);
 
-/* With split DWARF, the skeleton. */
-bool scopes_find_unit(struct scopes *scopes, uint64_t address, Dwarf_Die *unit);
+/* Adds some code, or all of an entry's, unless the linker discarded it. */
+void scopes_add_range(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value);
+void scopes_add_ranges(struct ranges *ranges, Dwarf_Die *die, uint64_t value);
 
 /* The function of a unit that holds the address; or the function inlined there into `outer`. */
 bool scopes_find_function(struct scopes *scopes, Dwarf_Die *unit, uint64_t address, Dwarf_Die *function);

@@ -280,11 +280,10 @@ static void place_undeclared(struct binary *binary, const struct frames *frames)
 
 void sources_find(struct binary *binary, uint64_t address, struct frames *frames)
 {
-	struct debug_info *debug = binary_debug_info(binary);
 	Dwarf_Die unit, die;
 	int line_number;
 
-	if (!debug || !scopes_find_unit(&debug->scopes, address, &unit))
+	if (!binary_unit_at(binary, address, &unit))
 		return;
 	vec_push(frames, (struct source_frame){ 0 });
 	if (find_outermost(binary, &unit, address, &die)) {

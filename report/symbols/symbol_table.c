@@ -1,12 +1,13 @@
 #include "symbols/symbol_table.h"
 
+#include "base/alloc.h"
 #include "symbols/demangle.h"
 #include "symbols/shorten.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <string.h>
 
-enum { VERSION_HIDDEN = 0x8000, ANY_UNIT = NONE };
+enum { VERSION_HIDDEN = 0x8000, ANY_UNIT = NONE, PREFETCH_NAMES = 16 };
 
 /* Assembly need not give a type. A local label without a size is only a place inside a function. */
 static bool is_assembly_function(Elf *elf, const GElf_Sym *entry)
@@ -63,6 +64,7 @@ static void add_section(struct symbol_table *table, Elf *elf, Elf_Scn *section, 
 	if (!names || !names->d_buf || !names->d_size || ((const char *)names->d_buf)[names->d_size - 1])
 		return;
 	vec_reserve(&table->symbols, table->symbols.count + (entries ? entries->d_size / sizeof(entry) : 0));
+	vec_reserve(&table->spaces[SYMBOL_CODE], table->symbols.capacity);
 	for (int i = 0; gelf_getsym(entries, i, &entry); i++) {
 		const char *name = entry.st_name < names->d_size ? (const char *)names->d_buf + entry.st_name : "";
 		GElf_Versym version = 0;
@@ -157,20 +159,30 @@ const struct symbol *symbol_table_find(struct symbol_table *table, enum symbol_s
 
 static uint32_t hash_name(const char *name, size_t length)
 {
-	return libdeflate_crc32(0, name, length);
+	return crc32_gzip_refl(0, (const uint8_t *)name, length);
 }
 
+/* Names and map slots both miss the cache, and the misses overlap only in loops of their own. */
 static void index_names(struct symbol_table *table)
 {
-	map_reserve(&table->by_name, table->spaces[SYMBOL_CODE].count);
-	vec_each(range, &table->spaces[SYMBOL_CODE]) {
-		const struct symbol *symbol = &table->symbols.items[range->value];
-		uint32_t hash = hash_name(symbol->name, unversioned_length(symbol->name));
+	const struct ranges *code = &table->spaces[SYMBOL_CODE];
+	const struct symbol *symbols = table->symbols.items;
+	uint32_t *hashes = xcalloc(table->symbols.count, sizeof(*hashes));
 
-		map_intern(&table->by_name, map_pair(hash, symbol->unit), (uint32_t)range->value);
-		if (symbol->unit && !is_mangled_symbol(symbol->name))
-			map_intern(&table->by_name, map_pair(hash, ANY_UNIT), (uint32_t)range->value);
+	for (size_t i = 0; i < table->symbols.count; i++) {
+		if (i + PREFETCH_NAMES < table->symbols.count)
+			__builtin_prefetch(symbols[i + PREFETCH_NAMES].name);
+		hashes[i] = hash_name(symbols[i].name, unversioned_length(symbols[i].name));
 	}
+	map_reserve(&table->by_name, code->count);
+	vec_each(range, code) {
+		const struct symbol *symbol = &symbols[range->value];
+
+		map_intern(&table->by_name, map_pair(hashes[range->value], symbol->unit), (uint32_t)range->value);
+		if (symbol->unit && !is_mangled_symbol(symbol->name))
+			map_intern(&table->by_name, map_pair(hashes[range->value], ANY_UNIT), (uint32_t)range->value);
+	}
+	free(hashes);
 }
 
 static const struct symbol *find_name(struct symbol_table *table, const char *name, size_t length, uint32_t unit)

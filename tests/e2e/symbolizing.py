@@ -7,7 +7,7 @@ import types
 
 from harness import BUILD, ROOT, build, run
 
-LIBRARIES = ["-ldw", "-lelf", "-liberty", "-ljansson", "-lz", "-ldeflate", "-lzstd"]
+LIBRARIES = ["-ldw", "-lelf", "-liberty", "-ljansson", "-lz", "-lisal", "-lzstd"]
 
 
 def identity(path):

@@ -1,6 +1,7 @@
 """The right binary and debug files are found wherever they may be, and a wrong one is never used."""
 import http.server
 import os
+import re
 import shutil
 import threading
 from pathlib import Path
@@ -48,6 +49,41 @@ def test_a_debug_file_is_found_by_build_id(compression):
     assert program.knows() == "offsets"
     assert program.knows("-d", "debug") == "lines"
     assert program.knows("-d", "debug", "-s") == "names"
+
+
+def build_many_units(*flags):
+    """Each unit takes several steps to unpack, and the first inlines a function of the last if it can."""
+    for number in range(4):
+        types = "".join(f"struct s{number}_{i} {{ int a, b, c; }} v{number}_{i};\n" for i in range(3000))
+        Path(f"unit{number}.c").write_text(
+            f"{types}extern volatile int sink; int leaf(int);\n"
+            f"__attribute__((noinline, used)) int work{number}(int n) {{ return sink = leaf(n) * {number + 2}; }}\n")
+    Path("last.c").write_text("volatile int sink; int leaf(int n) { return sink + n; } int main(void) { return 0; }")
+    run("gcc", "-O2", "-g", *flags, *sorted(Path().glob("unit*.c")), "last.c", "-o", "plain")
+    run("objcopy", "--compress-debug-sections=zlib", "plain", "packed")
+    return [address for number in range(4) for name, start, size in symbols("plain") if name == f"work{number}"
+            for address in range(start, start + size)]
+
+
+@pytest.mark.parametrize("flags", [[], ["-gdwarf-4"], ["-gdwarf64"], ["-flto"]])
+def test_units_that_are_unpacked_on_demand_give_the_same_answers(flags):
+    addresses = build_many_units(*flags)
+    for order in addresses, addresses[::-1]:
+        expected, packed = ask("plain", order), ask("packed", order)
+        assert packed.warning is None and all(chain[-1].line for chain in expected.answers)
+        assert packed.answers == expected.answers
+    assert any(chain[-1].name == "leaf" for chain in packed.answers) == ("-flto" in flags)
+
+
+def test_damage_in_a_later_unit_is_told_when_it_is_reached():
+    addresses = build_many_units()
+    offset, size = re.search(r"\.debug_info +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", "packed").stdout).groups()
+    with open("packed", "r+b") as file:
+        file.seek(int(offset, 16) + int(size, 16) * 7 // 8)
+        file.write(b"\xff" * (int(size, 16) // 8))
+    early, late = ask("packed", addresses[:1]), ask("packed", addresses[-1:])
+    assert early.warning is None and early.answers[0][0].line
+    assert "is damaged" in late.warning and late.answers[0][0].name == "work3"
 
 
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
