@@ -2,6 +2,7 @@
 #ifndef PROF_BINARY_H
 #define PROF_BINARY_H
 
+#include "base/intern.h"
 #include "symbols/bounds.h"
 #include "symbols/code_units.h"
 #include "symbols/scopes.h"

@@ -19,10 +19,9 @@ static const char *after_prefix(const char *text, const char *prefix)
 
 static const char *symbol_at(struct binary *binary, enum symbol_space space, uint64_t address)
 {
-	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), space, address);
+	const char *symbol = symbol_table_find(binary_symbols(binary), space, address).name;
 
-	return symbol ? symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol->name), symbol->name)
-		      : NULL;
+	return symbol ? symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol), symbol) : NULL;
 }
 
 /* A typeinfo's second word leads to its mangled type. gcc puts a star before that of a type private to its file. */

@@ -3,9 +3,9 @@
 #include "base/alloc.h"
 
 #include <stdbool.h>
-#include <sys/param.h>
+#include <string.h>
 
-enum { WIDEST_DIGIT = 14 };
+enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WORD_BITS = 64 };
 
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value)
 {
@@ -13,37 +13,29 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 		vec_push(ranges, (struct range){ .start = start, .end = end, .value = value });
 }
 
-static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift, unsigned bits)
+static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift)
 {
-	size_t mask = (1U << bits) - 1;
-	uint32_t *places = xcalloc(mask + 2, sizeof(*places));
+	size_t places[DIGITS + 1] = { 0 };
 
 	for (size_t i = 0; i < count; i++)
-		places[(from[i].start >> shift & mask) + 1]++;
-	for (size_t digit = 1; digit <= mask; digit++)
+		places[(from[i].start >> shift) % DIGITS + 1]++;
+	for (size_t digit = 1; digit < DIGITS; digit++)
 		places[digit] += places[digit - 1];
 	for (size_t i = 0; i < count; i++)
-		to[places[from[i].start >> shift & mask]++] = from[i];
-	free(places);
+		to[places[(from[i].start >> shift) % DIGITS]++] = from[i];
 }
 
-static unsigned width_of(uint64_t number)
-{
-	return 64 - __builtin_clzll(number);
-}
-
-/* A radix sort: qsort() is not stable, and would be most of the time that a large symbol table takes. A digit has
- * about as many values as there are ranges. */
+/* A radix sort: qsort() is not stable, and is several times slower. */
 static void sort_by_start(struct ranges *ranges, uint64_t varying_bits)
 {
 	struct range *spare = xreallocarray(NULL, ranges->count, sizeof(*spare));
-	unsigned width = width_of(varying_bits), widest = MIN(width_of(ranges->count) + 1, WIDEST_DIGIT);
-	unsigned bits = howmany(width, howmany(width, widest));
 
-	for (unsigned shift = 0; shift < width; shift += bits) {
+	for (unsigned shift = 0; shift < WORD_BITS; shift += DIGIT_BITS) {
 		struct range *from = ranges->items;
 
-		sort_by_digit(from, spare, ranges->count, shift, bits);
+		if ((varying_bits >> shift) % DIGITS == 0)
+			continue;
+		sort_by_digit(from, spare, ranges->count, shift);
 		ranges->items = spare;
 		spare = from;
 	}

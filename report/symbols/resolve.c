@@ -31,15 +31,15 @@ static uint64_t symbol_instance(const struct symbol *symbol)
 	return numbered ? map_pair(1, (uint32_t)strtoul(numbered + strlen(LTO_PRIVATE), NULL, 10)) : symbol->unit;
 }
 
-static struct function *symbol_function(struct binary *binary, const struct symbol *part)
+static struct function *symbol_function(struct binary *binary, struct symbol part)
 {
-	const struct symbol *symbol = symbol_table_whole(binary_symbols(binary), part);
+	struct symbol symbol = symbol_table_whole(binary_symbols(binary), part);
 	struct function_record *record = function_get(
-		binary, &(struct function_description){ .symbol = symbol->name, .instance = symbol_instance(symbol) });
+		binary, &(struct function_description){ .symbol = symbol.name, .instance = symbol_instance(&symbol) });
 
-	record->source = symbol->source;
+	record->source = symbol.source;
 	if (!record->function.start)
-		record->function.start = symbol->address;
+		record->function.start = symbol.address;
 	return &record->function;
 }
 
@@ -52,8 +52,8 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 		return NULL;
 
 	struct slot slot = slots_read(&binary->slots, slot_address);
-	const struct symbol *chooser = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, slot.address);
-	const char *target = slot.symbol ?: chooser && chooser->address == slot.address ? chooser->name : NULL;
+	struct symbol chooser = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, slot.address);
+	const char *target = slot.symbol ?: chooser.address == slot.address ? chooser.name : NULL;
 
 	if (!target)
 		return NULL;
@@ -68,16 +68,16 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 /* The nearest earlier symbol is never borrowed: in stripped code it is most often another function's. */
 static struct function *function_without_dwarf(struct binary *binary, uint64_t address)
 {
-	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, address);
-	struct function *stub = symbol ? NULL : stub_function(binary, address);
+	struct symbol symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, address);
+	struct function *stub = symbol.name ? NULL : stub_function(binary, address);
 
-	if (symbol || stub)
+	if (symbol.name || stub)
 		return stub ?: symbol_function(binary, symbol);
 
 	uint64_t start = bounds_start(binary_bounds(binary), address);
 
 	symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, start);
-	if (symbol && symbol->sizeless)
+	if (symbol.sizeless)
 		return symbol_function(binary, symbol);
 	return unnamed_function(binary, symbolizer_format(binary->symbolizer, "%s+0x%" PRIx64, binary->name, start),
 				start);

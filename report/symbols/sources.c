@@ -123,10 +123,10 @@ static bool needs_spelling(struct binary *binary, Dwarf_Die *declaration, const 
 static void describe_c_function(struct binary *binary, struct function_description *description)
 {
 	const char *name = description->symbol;
-	const struct symbol *alias = *name == '_' ? symbol_table_public_alias(binary_symbols(binary), name) : NULL;
+	const char *alias = *name == '_' ? symbol_table_public_alias(binary_symbols(binary), name) : NULL;
 
 	if (alias)
-		*description = (struct function_description){ .symbol = alias->name };
+		*description = (struct function_description){ .symbol = alias };
 }
 
 /* gcc spells all lambdas of one function alike, also as template arguments, so only their entries tell them apart. */
@@ -215,11 +215,11 @@ static void note_address(struct binary *binary, struct function *function, Dwarf
 	if (function->mangled != function->full_name || function->full_name == function->base_name)
 		return;
 
-	const struct symbol *symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, start);
+	const char *symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, start).name;
 
-	if (symbol && is_mangled_symbol(symbol->name))
-		function->mangled = symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol->name),
-						      symbol->name);
+	if (is_mangled_symbol(symbol))
+		function->mangled =
+			symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol), symbol);
 }
 
 /* With split DWARF, the lines are the skeleton's and the functions are in a .dwo file. */
