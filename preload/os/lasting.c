@@ -3,6 +3,7 @@
 #include "os/sys.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 enum { ALIGNMENT = 16, ROOM = 256 << 10 };
 
@@ -18,6 +19,13 @@ void *lasting_take(size_t size)
 	size_t end = ADD(asked_for, size);
 
 	return end <= ROOM ? room + end - size : sys_map(size);
+}
+
+size_t lasting_clear(void *memory, size_t size)
+{
+	uintptr_t start = round_up((uintptr_t)memory, ARCH_PAGE), end = ((uintptr_t)memory + size) & -ARCH_PAGE;
+
+	return start < end && sys(madvise, start, end - start, MADV_DONTNEED) == 0 ? end - start : 0;
 }
 
 char *lasting_copy(const char *bytes, size_t length)

@@ -48,6 +48,7 @@ static void read_build_id(struct module *module, const Elf64_Phdr *segment)
 		    memcmp(note + 1, "GNU", 4) == 0 && note->n_descsz <= sizeof(module->record.build_id)) {
 			module->record.build_id_size = note->n_descsz;
 			memcpy(module->record.build_id, content, note->n_descsz);
+			module->build_id = content;
 		}
 	}
 }
@@ -200,20 +201,29 @@ static bool is_as_seen(const struct module *module)
 	       module->bias == seen.module.bias;
 }
 
-static bool look_at(uintptr_t address)
+/* Another object may have got the same link map and addresses, so only the build id can tell at a glance. */
+static bool is_plainly(const struct module *module, const struct dl_find_object *found)
 {
-	struct dl_find_object found;
-
-	if (_dl_find_object((void *)address, &found) != 0)
+	if (module->map != found->dlfo_link_map)
 		return false;
-	describe(&seen.module, &found);
-	return true;
+
+	size_t size = module->record.build_id_size;
+	bool in_first_page = (uintptr_t)module->build_id - (uintptr_t)found->dlfo_map_start <= ARCH_PAGE - size;
+
+	return !module->map->l_prev || (module->bias == module->map->l_addr && in_first_page &&
+					memcmp(module->build_id, module->record.build_id, size) == 0);
 }
 
 struct module *modules_find(uintptr_t address)
 {
-	if (!look_at(address))
+	struct dl_find_object found;
+
+	if (_dl_find_object((void *)address, &found) != 0)
 		return NULL;
+	for (uint32_t number = 1; number <= table.count; number++)
+		if (is_plainly(modules[number], &found))
+			return modules[number];
+	describe(&seen.module, &found);
 	for (uint32_t number = 1; number <= table.count; number++) {
 		struct module *module = modules[number];
 
@@ -230,9 +240,12 @@ static bool is_still_loaded(const struct module *module)
 {
 	struct dl_find_object found;
 
-	if (modules_are_steady())
-		return look_at(module->start) && is_as_seen(module);
-	return _dl_find_object((void *)module->start, &found) == 0 && found.dlfo_link_map == module->map;
+	if (_dl_find_object((void *)module->start, &found) != 0 || found.dlfo_link_map != module->map)
+		return false;
+	if (!modules_are_steady())
+		return true;
+	describe(&seen.module, &found);
+	return is_as_seen(module);
 }
 
 void modules_notice_unloads(void)

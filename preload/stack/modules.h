@@ -15,6 +15,7 @@ struct module {
 	const unsigned char *eh_frame_hdr;
 	const Elf64_Phdr *segments;
 	size_t segment_count;
+	const char *build_id; /* where it is loaded, or NULL */
 	uint64_t identity;
 	bool published;
 	struct raw_module record;

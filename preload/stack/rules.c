@@ -1,8 +1,9 @@
 #include "stack/rules.h"
 
 #include "os/lasting.h"
+#include "stack/outlines.h"
 
-enum { FIRST_SIZE = 256 };
+enum { FIRST_SIZE = 256, LARGE_SIZE = 1 << 14 };
 
 extern HIDDEN const char entry_start[] __asm__("__start_prof_entry");
 extern HIDDEN const char entry_end[] __asm__("__stop_prof_entry");
@@ -42,20 +43,25 @@ static void store(struct rule_table *table, uintptr_t pc, struct rule rule)
 	PUBLISH(entry->pc, pc);
 }
 
-/* The old table stays mapped for those still reading it. */
+/* A small table is kept sparse, so that a lookup is one probe. In a large one the cache miss is the cost.
+ * Those still reading the old table find nothing in it, and come to learn the rule again. */
 static bool make_room(void)
 {
-	if (rule_table->count <= rule_table->mask / 3)
+	struct rule_table *old = rule_table;
+	uint32_t size = old->mask + 1;
+
+	if (old->count < size / (size < LARGE_SIZE ? 3 : 2))
 		return true;
 
-	struct rule_table *larger = new_table(4 * (rule_table->mask + 1));
+	struct rule_table *larger = new_table(size * (size < LARGE_SIZE ? 4 : 2));
 
 	if (!larger)
 		return false;
-	for (uint32_t i = 0; i <= rule_table->mask; i++)
-		if (rule_table->entries[i].rule.module)
-			store(larger, rule_table->entries[i].pc, rule_table->entries[i].rule);
+	for (uint32_t i = 0; i < size; i++)
+		if (old->entries[i].rule.module)
+			store(larger, old->entries[i].pc, old->entries[i].rule);
 	PUBLISH(rule_table, larger);
+	ADD(sys_own_memory, -lasting_clear(old->entries, size * sizeof(*old->entries)));
 	return true;
 }
 
@@ -80,7 +86,7 @@ struct rule rules_learn(uintptr_t pc)
 	if (pc + 1 == coroutine_exit || (pc >= (uintptr_t)entry_start && pc < (uintptr_t)entry_end)) {
 		rule.module = RULE_OWN;
 	} else {
-		rule = unwinder_ready() ? unwinder_learn(module, pc) : (struct rule){ 0 };
+		rule = unwinder_ready() ? outlines_learn(module, pc) : (struct rule){ 0 };
 		rule.module = modules_is_own(pc) ? RULE_OWN : (uint16_t)module->record.number;
 	}
 	if (rule.kind == RULE_GUESS && module->record.flags & RAW_LOADER) /* the process's entry has no unwind table */

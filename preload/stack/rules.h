@@ -15,7 +15,7 @@ struct rule_table {
 	struct rule_entry {
 		uintptr_t pc;
 		struct rule rule;
-	} entries[];
+	} __attribute__((aligned(16))) entries[]; /* so that none spans two cache lines */
 };
 
 extern HIDDEN struct rule_table *rule_table;

@@ -9,6 +9,7 @@
 #include <dlfcn.h>
 #include <libunwind.h>
 #include <string.h>
+#include <sys/param.h>
 
 #define SP_MARK 0x1100000000000000ULL
 #define FP_MARK 0x1200000000000000ULL
@@ -24,6 +25,8 @@ static struct {
 	__typeof__(unw_init_remote) *init_remote;
 	__typeof__(unw_step) *step;
 	__typeof__(unw_get_reg) *get_reg;
+	__typeof__(unw_reg_states_iterate) *each_state;
+	__typeof__(unw_apply_reg_state) *apply_state;
 	int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
 	unw_addr_space_t space;
 	bool in_own_lock;
@@ -33,8 +36,9 @@ struct target {
 	struct registers registers;
 	uint32_t known; /* a bit for each register that may be read */
 	const struct module *module;
+	uintptr_t start, size;	     /* the module's, at hand for each byte that libunwind reads */
 	struct stack_reader *reader; /* NULL for a made-up frame */
-	bool covered;		     /* some unwind table describes the pc */
+	uintptr_t function_end;	     /* 0 if no unwind table describes the pc */
 };
 
 struct eh_frame_hdr {
@@ -44,49 +48,73 @@ struct eh_frame_hdr {
 	int32_t table[][2];
 };
 
-/* libunwind would search the table through access_mem(), a byte at a time, which is a third of a step's cost. */
-static const int32_t *entry_for(const struct eh_frame_hdr *index, uintptr_t pc)
+/* libunwind would search the index through access_mem(), a byte at a time, which is a third of a step's cost. */
+static const int32_t *entry_for(const struct module *module, uintptr_t pc)
 {
-	uint32_t first = 0;
+	const struct eh_frame_hdr *index = module ? (const void *)module->eh_frame_hdr : NULL;
 
-	for (uint32_t count = index->count; count > 1; count -= count / 2)
-		if ((uintptr_t)index + index->table[first + count / 2][0] <= pc)
-			first += count / 2;
-	return index->table[first];
+	if (!index || (index->frame_encoding & EH_SIZE_MASK) != EH_UDATA4 || index->count_encoding != EH_UDATA4 ||
+	    index->table_encoding != EH_SDATA4_DATAREL || !index->count)
+		return NULL;
+
+	const int32_t(*first)[2] = index->table;
+
+	for (uint32_t count = index->count; count > 1; count -= count / 2) {
+		uint32_t half = count / 2, quarter = (count - half) / 2;
+
+		__builtin_prefetch(first + quarter);
+		__builtin_prefetch(first + half + quarter);
+		first += (uintptr_t)index + first[half][0] <= pc ? half : 0;
+	}
+	return (uintptr_t)index + first[0][0] <= pc ? *first : NULL;
+}
+
+struct unwind_table unwinder_table_of(const struct module *module, uintptr_t pc)
+{
+	const int32_t *entry = entry_for(module, pc);
+	struct unwind_table table = { entry ? module->eh_frame_hdr + entry[1] : NULL, 0 };
+
+	if ((uintptr_t)table.start - module->start < module->end - module->start)
+		memcpy(&table.size, table.start, sizeof(table.size));
+	return table;
+}
+
+static void enter_module(struct target *target, const struct module *module)
+{
+	target->module = module;
+	target->start = module ? module->start : 0;
+	target->size = module ? module->end - module->start : 0;
 }
 
 static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t *info, int whole, void *argument)
 {
 	struct target *target = argument;
 
-	if (!target->module || pc < target->module->start || pc >= target->module->end)
-		target->module = modules_find(pc);
+	if (pc - target->start >= target->size)
+		enter_module(target, modules_find(pc));
 
-	const struct eh_frame_hdr *index = target->module ? (const void *)target->module->eh_frame_hdr : NULL;
+	const int32_t *entry = entry_for(target->module, pc);
 
-	/* Any error but UNW_ENOINFO, on which libunwind would start guessing. */
-	if (!index || (index->frame_encoding & EH_SIZE_MASK) != EH_UDATA4 || index->count_encoding != EH_UDATA4 ||
-	    index->table_encoding != EH_SDATA4_DATAREL)
+	if (!entry) /* any error but UNW_ENOINFO, on which libunwind would start guessing */
 		return -UNW_EINVAL;
 
 	unw_dyn_info_t table = { .start_ip = target->module->start,
 				 .end_ip = target->module->end,
 				 .format = UNW_INFO_FORMAT_REMOTE_TABLE };
 
-	table.u.rti.segbase = (uintptr_t)index;
-	table.u.rti.table_data = (uintptr_t)entry_for(index, pc);
-	table.u.rti.table_len = index->count != 0; /* in words, and an entry is one */
-	target->covered = library.search_table(space, pc, &table, info, whole, argument) == 0;
-	return target->covered ? 0 : -UNW_EINVAL;
+	table.u.rti.segbase = (uintptr_t)target->module->eh_frame_hdr;
+	table.u.rti.table_data = (uintptr_t)entry;
+	table.u.rti.table_len = 1; /* in words, and an entry is one */
+	target->function_end = library.search_table(space, pc, &table, info, whole, argument) == 0 ? info->end_ip : 0;
+	return target->function_end ? 0 : -UNW_EINVAL;
 }
 
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write, void *argument)
 {
 	const struct target *target = argument;
-	const struct module *module = target->module;
 
 	(void)space, (void)write;
-	if (module && address >= module->start && address < module->end) {
+	if (LIKELY(address - target->start < target->size)) {
 		memcpy(word, (const void *)address, sizeof(*word));
 		return 0;
 	}
@@ -129,16 +157,19 @@ static struct target target_at(struct position position, struct stack_reader *re
 	return target;
 }
 
+static bool read_position(unw_cursor_t *cursor, struct position *position)
+{
+	return library.get_reg(cursor, UNW_REG_IP, &position->pc) >= 0 &&
+	       library.get_reg(cursor, UNW_REG_SP, &position->sp) >= 0 &&
+	       library.get_reg(cursor, ARCH_FP, &position->fp) >= 0;
+}
+
 /* Positive for a step made, zero at the outermost frame. The pc that it gives is a return address. */
 static int step(unw_cursor_t *cursor, struct position *position)
 {
 	int result = library.step(cursor);
 
-	if (result > 0 && (library.get_reg(cursor, UNW_REG_IP, &position->pc) < 0 ||
-			   library.get_reg(cursor, UNW_REG_SP, &position->sp) < 0 ||
-			   library.get_reg(cursor, ARCH_FP, &position->fp) < 0))
-		return -1;
-	return result;
+	return result > 0 && !read_position(cursor, position) ? -1 : result;
 }
 
 /* Steps from the target's registers until it has left the frame whose sp is position->sp. */
@@ -176,16 +207,21 @@ static struct rule spell_rule(struct position after)
 			      .fp_slot = (int8_t)(fp_slot / 8) };
 }
 
+static struct target made_up_frame(const struct module *module, uintptr_t pc)
+{
+	struct target target = target_at((struct position){ .pc = pc, .sp = SP_MARK, .fp = FP_MARK }, NULL);
+
+	enter_module(&target, module);
+	return target;
+}
+
 struct rule unwinder_learn(const struct module *module, uintptr_t pc)
 {
-	struct position position = { .pc = pc, .sp = SP_MARK, .fp = FP_MARK };
-	struct target target = target_at(position, NULL);
-
-	target.module = module;
-
+	struct position position = { .sp = SP_MARK };
+	struct target target = made_up_frame(module, pc);
 	int result = step_past(&target, &position);
 
-	if (!target.covered)
+	if (!target.function_end)
 		return (struct rule){ .kind = RULE_GUESS };
 	if (result == 0)
 		return (struct rule){ .kind = RULE_END };
@@ -195,6 +231,43 @@ struct rule unwinder_learn(const struct module *module, uintptr_t pc)
 	if (rule.kind == RULE_COMPLEX && arch_is_signal_return(pc + 1))
 		rule.kind = RULE_SIGNAL;
 	return rule;
+}
+
+struct tour {
+	unw_cursor_t start;
+	const struct target *target;
+	row_visitor *visit;
+	uintptr_t reached;
+};
+
+static int visit_state(void *argument, void *state, size_t size, unw_word_t start, unw_word_t end)
+{
+	struct tour *tour = argument;
+	unw_cursor_t cursor = tour->start;
+	struct position after;
+	struct rule rule = { .kind = RULE_COMPLEX };
+
+	(void)size;
+	if (tour->reached && start != tour->reached)
+		return -UNW_ESTOPUNWIND;
+	tour->reached = MIN(end, tour->target->function_end);
+	if (library.apply_state(&cursor, state) > 0 && read_position(&cursor, &after))
+		rule = spell_rule(after);
+	return tour->visit(tour->target->module, start, tour->reached, rule) ? 0 : -UNW_ESTOPUNWIND;
+}
+
+void unwinder_each_row(const struct module *module, uintptr_t pc, row_visitor *visit)
+{
+	struct target target = made_up_frame(module, pc);
+	struct tour tour = { .target = &target, .visit = visit };
+
+	unwinder_running = true;
+	if (library.init_remote(&tour.start, library.space, &target) >= 0) {
+		unw_cursor_t cursor = tour.start;
+
+		library.each_state(&cursor, visit_state, &tour);
+	}
+	unwinder_running = false;
 }
 
 static bool step_to_call(struct target *target, struct position *position)
@@ -247,6 +320,8 @@ bool unwinder_load(void (*before_first_call)(void))
 	library.init_remote = dlsym(handle, SYMBOL(unw_init_remote));
 	library.step = dlsym(handle, SYMBOL(unw_step));
 	library.get_reg = dlsym(handle, SYMBOL(unw_get_reg));
+	library.each_state = dlsym(handle, SYMBOL(unw_reg_states_iterate));
+	library.apply_state = dlsym(handle, SYMBOL(unw_apply_reg_state));
 	library.search_table = dlsym(handle, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
 	before_first_call();
 	unwinder_running = true;

@@ -25,7 +25,7 @@ struct rule {
 
 enum { RULE_OWN = UINT16_MAX };
 
-/* True while libunwind runs for us. Its calls to sigprocmask() and pipe2() must then not reach the kernel. */
+/* True while libunwind runs for us. Some of its calls must then not reach the kernel: hooks/libunwind.c. */
 extern THREAD_LOCAL bool unwinder_running;
 
 int unwinder_sigprocmask(sigset_t *old);
@@ -35,6 +35,19 @@ bool unwinder_ready(void);
 void unwinder_after_fork(void);
 
 struct rule unwinder_learn(const struct module *module, uintptr_t pc);
+
+/* The unwind table of the last function that starts at or below `pc`; NULL if there is none. */
+struct unwind_table {
+	const void *start;
+	uint32_t size;
+};
+
+struct unwind_table unwinder_table_of(const struct module *module, uintptr_t pc);
+
+/* Visits the rules of the function at `pc`, from its start and with no gaps, while the visitor gives true. All that are
+ * not RULE_SP or RULE_FP come as RULE_COMPLEX. */
+typedef bool row_visitor(const struct module *module, uintptr_t start, uintptr_t end, struct rule rule);
+void unwinder_each_row(const struct module *module, uintptr_t pc, row_visitor *visit);
 
 /* Reads one word of the program's stack, if it can be read. */
 struct stack_reader {
