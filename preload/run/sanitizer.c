@@ -20,7 +20,8 @@ static void *from_libc(const char *name)
 /* See hooks/libunwind.c. */
 static void *for_libunwind(const char *name)
 {
-	bool ours = strcmp(name, "sigprocmask") == 0 || strcmp(name, "pipe2") == 0;
+	bool ours =
+		strcmp(name, "sigprocmask") == 0 || strcmp(name, "pthread_sigmask") == 0 || strcmp(name, "pipe2") == 0;
 
 	return ours ? next_find_in(real_object_of(&allocator), name) : from_libc(name);
 }
