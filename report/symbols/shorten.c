@@ -5,11 +5,13 @@
 
 #define STRING_ARGUMENTS(ns) "basic_string<char, " ns "char_traits<char>, " ns "allocator<char> >"
 
+enum { MOST_SELF_TYPES = 8 }; /* one inside another */
+
 struct scan {
 	const char *start, *in, *end;
 	char *out;
 	struct name_detail detail;
-	unsigned depth;
+	unsigned depth, self_types;
 };
 
 /* Each replacement is shorter than what it replaces. */
@@ -22,7 +24,6 @@ static const struct {
 	{ STRING_ARGUMENTS("std::"), "string" },
 	{ STRING_ARGUMENTS("std::__1::"), "string" },
 	{ "{{closure}}", "{closure}" },
-	{ ", , ", ", " }, /* an empty pack */
 };
 
 static const char *const default_arguments[] = {
@@ -41,7 +42,7 @@ static const char *const clone_suffixes[] = {
 	".localalias", ".__uniq.", ".__part.", ".specialized.", NULL,
 };
 
-static bool is_word(char letter)
+bool name_is_word(char letter)
 {
 	return isalnum((unsigned char)letter) || letter == '_';
 }
@@ -70,9 +71,9 @@ static size_t token_length(const char *in, const char *end)
 {
 	const char *after = in;
 
-	if (!is_word(*in))
+	if (!name_is_word(*in))
 		return match(in, end, "->") ? 2 : 1;
-	while (after < end && is_word(*after))
+	while (after < end && name_is_word(*after))
 		after++;
 	if ((size_t)(after - in) == match(in, end, "operator"))
 		after += match_any(after, end, operators);
@@ -149,6 +150,14 @@ static bool drop_default_argument(struct scan *scan)
 	return true;
 }
 
+/* The demangler leaves the comma of an empty pack. */
+static bool drop_empty_argument(struct scan *scan)
+{
+	bool is_first = scan->in > scan->start && scan->in[-1] == '<';
+
+	return (is_first || match(scan->in, scan->end, ", ,") || match(scan->in, scan->end, ", >")) && take(scan, ", ");
+}
+
 static bool drop_parameters(struct scan *scan)
 {
 	size_t length;
@@ -173,12 +182,17 @@ static bool drop_padding(struct scan *scan)
 	return scan->in > scan->start && scan->in[-1] == '}' && take(scan, "::operator()");
 }
 
+static bool take_self_type(struct scan *scan);
+
+// NOLINTBEGIN(misc-no-recursion): bounded by MOST_SELF_TYPES
+
 static void shorten_part(struct scan *scan, const char *in, const char *end)
 {
 	scan->start = scan->in = in;
 	scan->end = end;
 	while (scan->in < end) {
-		if (rewrite_noise(scan) || drop_default_argument(scan) || drop_parameters(scan) || drop_padding(scan))
+		if (take_self_type(scan) || rewrite_noise(scan) || drop_empty_argument(scan) ||
+		    drop_default_argument(scan) || drop_parameters(scan) || drop_padding(scan))
 			continue;
 		if (*scan->in == '<' && scan->depth >= scan->detail.depth) {
 			scan->in = skip_brackets(scan->in, end);
@@ -201,6 +215,9 @@ static const char *shorten_self_type(struct scan *scan, const char *full, const 
 	const char *close = skip_until(full + 1, end, NULL);
 	const char *as = skip_until(full + 1, close, " as ");
 	const char *type_name_end = memchr(full + 1, '<', (size_t)(as - full - 1));
+	bool has_path =
+		full + 1 < as && (full[1] == '<' ||
+				  (name_is_word(full[1]) && memchr(full, ':', (size_t)((type_name_end ?: as) - full))));
 
 	if (close == end)
 		return full;
@@ -208,7 +225,7 @@ static const char *shorten_self_type(struct scan *scan, const char *full, const 
 		*scan->out++ = '<';
 		shorten_part(scan, full + 1, close);
 		*scan->out++ = '>';
-	} else if (as < close && (!is_word(full[1]) || !memchr(full, ':', (size_t)((type_name_end ?: as) - full)))) {
+	} else if (as < close && !has_path) {
 		shorten_part(scan, as + strlen(" as "), close);
 	} else {
 		shorten_part(scan, full + 1, as);
@@ -216,12 +233,34 @@ static const char *shorten_self_type(struct scan *scan, const char *full, const 
 	return close + 1;
 }
 
+/* A bracket that follows no name opens no arguments. A type that is local to a method has one inside another. */
+static bool take_self_type(struct scan *scan)
+{
+	struct scan inner = *scan;
+
+	if (*scan->in != '<' || scan->depth || scan->self_types == MOST_SELF_TYPES ||
+	    (scan->in > scan->start && scan->in[-1] != '['))
+		return false;
+	inner.self_types++;
+
+	const char *after = shorten_self_type(&inner, scan->in, scan->end);
+
+	if (after == scan->in)
+		return false;
+	scan->in = after;
+	scan->out = inner.out;
+	return true;
+}
+
+// NOLINTEND(misc-no-recursion)
+
 void name_shorten(const char *full, size_t length, struct name_detail detail, char *out)
 {
 	struct scan scan = { .out = out, .detail = detail };
-	const char *end = full + length;
 
-	shorten_part(&scan, length && *full == '<' ? shorten_self_type(&scan, full, end) : full, end);
+	shorten_part(&scan, full, full + length);
+	while (scan.out > out && scan.out[-1] == ' ')
+		scan.out--;
 	if (scan.out == out)
 		scan.out = mempcpy(out, full, length);
 	*scan.out = '\0';
@@ -243,7 +282,7 @@ size_t name_stem_length(const char *symbol)
 	for (const char *dot = strchr(symbol, '.'); dot && dot < end; dot = strchr(dot + 1, '.')) {
 		size_t length = match_any(dot, end, clone_suffixes);
 
-		if (length && dot > symbol && (dot[length - 1] == '.' || !is_word(dot[length])))
+		if (length && dot > symbol && (dot[length - 1] == '.' || !name_is_word(dot[length])))
 			return (size_t)(dot - symbol);
 	}
 	return (size_t)(end - symbol);

@@ -15,6 +15,8 @@ struct name_detail {
 /* Reads `length` bytes of `full`. The result is never longer, so `out` needs length + 1 bytes. */
 void name_shorten(const char *full, size_t length, struct name_detail detail, char *out);
 
+bool name_is_word(char letter); /* whether it can be part of an identifier */
+
 /* The length of the template argument that starts at `argument`. */
 size_t name_argument_length(const char *argument);
 

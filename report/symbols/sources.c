@@ -137,7 +137,7 @@ static struct function_record *spelled_function(struct binary *binary, Dwarf_Die
 
 	description.form = NAME_SPELLED;
 	description.symbol = spelled;
-	if (strstr(spelled, "<lambda") || strstr(spelled, "{lambda}"))
+	if (strstr(spelled, "{lambda") || strstr(spelled, "{unnamed type}"))
 		description.instance = (uintptr_t)declaration->addr;
 
 	struct function_record *record = function_get(binary, &description);

@@ -1,5 +1,6 @@
 /* Spells out the names of C++ functions that gcc gives no linkage name: static ones, those in anonymous namespaces,
- * lambdas, and templates of these. It follows the demangler, so that the names hold from one compiler to another. */
+ * lambdas, and templates of these. It follows the demangler, so that the names hold from one compiler to another;
+ * but template arguments come as gcc's text, which puts `const` first, and lambdas have no numbers. */
 #ifndef PROF_SPELLING_H
 #define PROF_SPELLING_H
 

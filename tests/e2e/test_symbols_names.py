@@ -43,13 +43,20 @@ def plain_symbol(symbol):
     return re.sub(r"([CD])[0-5](?=[EIB])|17h[0-9a-f]{16}E$", r"\1", re.sub(r"\.(llvm|[a-z_]+)\b[.\w]*$", "", symbol))
 
 
+def in_demanglers_words(name):
+    """Of a name in gcc's DWARF."""
+    return re.sub(r"<(lambda\(.*?\))>", r"{\1}", name).replace("long unsigned int", "unsigned long").replace(
+        "long int", "long").replace("{anonymous}", "(anonymous namespace)")
+
+
 def name_differences(path, chains, their_chains):
     """LLVM gives the plain name where there is no linkage name, and any of the symbols of merged functions."""
     starts = {name: address for name, address, _ in symbols(path)}
     pairs = {(ours.mangled, ours.full, ours.start, theirs["FunctionName"])
              for chain, their_chain in zip(chains, their_chains) for ours, theirs in zip(chain, their_chain)}
     unlike = [(full, theirs) for mangled, full, start, theirs in pairs
-              if plain_symbol(mangled) != plain_symbol(theirs) and theirs not in full and starts.get(theirs) != start]
+              if plain_symbol(mangled) != plain_symbol(theirs) and in_demanglers_words(theirs) not in full
+              and starts.get(theirs) != start]
     demangled = run("c++filt", "--no-verbose", input="".join(f"{theirs}\n" for _, theirs in unlike)).stdout.splitlines()
     return [(full, theirs) for (full, _), theirs in zip(unlike, demangled) if full.split("::<")[0] not in theirs]
 
@@ -132,6 +139,20 @@ def test_two_lambdas_of_one_function_stay_two():
     source = (PROGRAMS / "names.cc").read_text().splitlines()
     lambdas = [frame for name, frame in functions(path).items() if name.startswith("main::{lambda}")]
     assert [source[frame.declared_at - 1].strip()[:7] for frame in lambdas] == ["call([]"] * 2
+
+
+def test_private_functions_are_spelled_as_the_demangler_has_them():
+    """gcc gives these no linkage name in DWARF, so their symbols are an independent answer."""
+    path = build("signatures.cc")
+    starts = [address for name, address, _ in symbols(path, "t") if "6exotic" in name]
+    spelled, demangled = ([chain[0].full for chain in ask(path, starts, *options).answers] for options in ((), ("-s",)))
+    assert spelled == demangled and len(set(spelled)) == 20
+
+
+def test_a_lambda_is_told_from_its_function_and_from_an_unnamed_type():
+    names = functions(build("signatures.cc")).keys()
+    assert {"Holder::{unnamed type}::touch", "main::{lambda}", "apply<main()::{lambda(long)}>",
+            "apply<Functor>"} <= names
 
 
 def test_full_names_are_kept_on_request():

@@ -20,6 +20,12 @@ static const struct {
 	{ "f<std::pair<int, " STRING " > >(long)", { 1, false }, "f<std::pair>" },
 	{ "f<std::pair<int, " STRING " > >(long)", { 2, false }, "f<std::pair<int, std::string>>" },
 	{ "f<int, , void>(int)", { 1, false }, "f<int, void>" },
+	{ "f<, int, , , void, >(int)", { 1, false }, "f<int, void>" },
+	{ "Handle::operator void (Handle::*)()() const", { 0, false }, "Handle::operator void" },
+	{ "<<app::Dfa<_>>::union::Queue>::push", { 0, false }, "app::Dfa::union::Queue::push" },
+	{ "<<app::Id>::parse::Visitor as serde::Visitor>::visit", { 0, false }, "app::Id::parse::Visitor::visit" },
+	{ "<u8 as <[_]>::to_vec_in::Convert>::to_vec", { 0, false }, "[_]::to_vec_in::Convert::to_vec" },
+	{ "<[<app::Id>::sort::Key]>::sort", { 0, false }, "[app::Id::sort::Key]::sort" },
 	{ STRING "::size() const", { 0, false }, "std::string::size" },
 	{ "(anonymous namespace)::name[abi:cxx11](void (*)(int)) const &", { 0, false }, "name" },
 	{ "std::operator<< <std::char_traits<char> >(std::ostream&, char)", { 0, false }, "std::operator<<" },
@@ -48,9 +54,10 @@ END_TEST
 
 START_TEST(any_text_fits_its_own_length_and_stays_a_name)
 {
-	static const char *const pieces[] = { "<",	  ">",	"(",	      ")",     "::",	      " as ",
-					      "operator", ", ", "std::less<", "[abi:", "}",	      "x",
-					      " const",	  "->", STRING,	      " ",     "::operator()" };
+	static const char *const pieces[] = {
+		"<",	 ">", "(", ")",	     "::", " as ", "operator", ", ",	       "std::less<",
+		"[abi:", "}", "x", " const", "->", STRING, " ",	       "::operator()", "["
+	};
 	unsigned seed = 1;
 
 	for (int round = 0; round < 20000; round++) {
