@@ -11,7 +11,7 @@ enum {
 	GROWTH_CANDIDATES = 1000, /* so many of those that grew most are looked at closely */
 };
 
-static bool is_true_peak(const struct profile *profile, size_t moment)
+bool history_is_true_peak(const struct profile *profile, size_t moment)
 {
 	return profile->history->has_true_peak && moment == profile->peak_moment;
 }
@@ -25,7 +25,7 @@ static double *weigh(const struct profile *profile, const uint32_t *keys, size_t
 	double *sums = xcalloc(key_count, sizeof(*sums));
 
 	for (size_t i = count; i-- > 0;) {
-		double weight = is_true_peak(profile, i) ? 0 : weights[i];
+		double weight = history_is_true_peak(profile, i) ? 0 : weights[i];
 
 		from[i][false] = from[i + 1][false] + weight;
 		from[i][true] = from[i + 1][true] + weight * history->scale[i];
@@ -77,7 +77,7 @@ static uint64_t *trace(const struct profile *profile, const uint32_t *sample_ban
 		for (size_t i = 0, at = band * count; i < count; i++, at++) {
 			exact += (double)(int64_t)values[at];
 			estimate += (double)(int64_t)sampled[at];
-			values[at] = is_true_peak(profile, i) ? 0 : whole(exact + estimate * history->scale[i]);
+			values[at] = history_is_true_peak(profile, i) ? 0 : whole(exact + estimate * history->scale[i]);
 		}
 	}
 	for (size_t i = 0; history->has_true_peak && i < profile->samples.count; i++)

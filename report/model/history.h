@@ -33,4 +33,7 @@ struct growths {
 struct growths *growths_build(const struct profile *profile, enum by by, size_t limit);
 void growths_destroy(struct growths *growths);
 
+/* Whether the moment is the peak between two censuses, and so has no counters of its own but the heap. */
+bool history_is_true_peak(const struct profile *profile, size_t moment);
+
 #endif

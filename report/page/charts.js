@@ -28,11 +28,12 @@ class TimeAxis {
 	 * @param {number} to
 	 */
 	zoom(from, to) {
-		const whole = from <= this.history.times[0] && to >= this.whole[1];
-		const seconds = (/** @type {number} */ ns) => (ns / 1e9).toFixed(3);
+		const whole = from <= Math.max(this.whole[0], this.history.times[0]) && to >= this.whole[1];
+		// Rounded outwards, since the options must not be equal.
+		const [first, last] = [Math.floor(from / 1e6), Math.ceil(to / 1e6)].map((ms) => (ms / 1e3).toFixed(3));
 		this.span = whole ? this.whole : [from, to];
 		byId("whole-run").hidden = whole;
-		byId("span").textContent = whole ? "drag to zoom" : `--from=${seconds(from)} --to=${seconds(to)}`;
+		byId("span").textContent = whole ? "drag to zoom" : `--from=${first} --to=${last}`;
 		this.draw();
 	}
 
@@ -194,10 +195,9 @@ class CounterChart {
 	 * @param {number} steps the most that a rate is drawn in
 	 */
 	constructor(axis, counter, steps) {
-		const { times, peakMoment } = axis.history;
-		// The peak may lie between two censuses, and then has no counters of its own.
+		const { times, peakMoment, peakIsCensus } = axis.history;
 		const rows = times.map((time, i) => [time, counter.values[i]]);
-		if (peakMoment < times.length - 1) rows.splice(peakMoment, 1);
+		if (!peakIsCensus) rows.splice(peakMoment, 1);
 		this.axis = axis;
 		this.counter = counter;
 		this.title = counter.cumulative ? `${counter.name} per second` : counter.name;

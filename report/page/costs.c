@@ -136,6 +136,7 @@ static void write_metric(const struct writer *writer, enum metric metric)
 	stream_word(stream, "name", metric_specs[metric].name);
 	stream_word(stream, "unit", units[metric_specs[metric].unit]);
 	stream_value(stream, "ofAllocation", json_boolean(metric_specs[metric].of_allocation));
+	stream_value(stream, "roughTotal", json_boolean(profile_estimates_total(profile, metric)));
 	stream_integer(stream, "errorOfTenth", profile_typical_error(profile, metric, 0.1));
 	stream_integer(stream, "leftOut", profile->left_out[metric]);
 	stream_value(stream, "total",

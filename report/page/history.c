@@ -50,6 +50,7 @@ static void write_heap(struct stream *stream, const struct report *report)
 	stream_word(stream, "level", level == METRIC_MAPPED ? "Mapped memory" : "Live heap");
 	stream_word(stream, "breakdown", by_names[report->view == VIEW_BREAKDOWN ? profile->query.by : BY_SITE]);
 	stream_integer(stream, "peakMoment", profile->peak_moment);
+	stream_value(stream, "peakIsCensus", json_boolean(!history_is_true_peak(profile, profile->peak_moment)));
 	stream_open(stream, "breakdowns", '[');
 	for (enum by by = 0; by < BY_COUNT; by++)
 		if (!profile_lacks(profile, level, by))
@@ -82,6 +83,8 @@ void page_write_history(struct stream *stream, const struct report *report)
 
 	stream_open(stream, "history", '{');
 	stream_integer(stream, "from", profile->query.has_from ? profile->query.from_ns : 0);
+	if (profile->query.has_to)
+		stream_integer(stream, "liveAt", profile->live_ns);
 	stream_integers(stream, "times", i, profile->moments.count, profile->moments.items[i].time_ns);
 	write_heap(stream, report);
 	stream_array(stream, "marks", i, profile->marks.count,

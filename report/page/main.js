@@ -42,7 +42,7 @@ class StackViews {
 		this.search.addEventListener("input", () => this.showMatches());
 		addEventListener("keydown", (event) => {
 			if (event.key === "Escape") this.flame.zoom(this.flame.root);
-			if (event.key !== "/" || event.target === this.search) return;
+			if (event.key !== "/" || event.target === this.search || event.ctrlKey || event.metaKey) return;
 			event.preventDefault();
 			this.search.focus();
 		});

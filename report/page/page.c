@@ -37,6 +37,7 @@ static void write_run(struct stream *stream, const char *key, const struct profi
 	stream_text(stream, "program", process->program);
 	stream_text(stream, "command", process->command);
 	stream_text(stream, "ending", process->ending_text);
+	stream_value(stream, "running", json_boolean(run->running));
 	stream_integer(stream, "startMs", run->start_unix_ns / 1000000);
 	stream_integer(stream, "elapsedNs", run->elapsed_ns);
 	stream_integer(stream, "tickNs", run->period_ns);

@@ -21,8 +21,9 @@ function metricTitle({ name }) {
 }
 
 /** @param {Metric} metric */
-function describeAccuracy({ errorOfTenth, total }) {
-	return errorOfTenth ? `, sampled: a share of 10% is good to ±${formatShare(errorOfTenth, total.after)}` : "";
+function describeAccuracy({ errorOfTenth, roughTotal, total }) {
+	if (errorOfTenth) return `, sampled: a share of 10% is good to ±${formatShare(errorOfTenth, total.after)}`;
+	return roughTotal ? ", sampled" : "";
 }
 
 /**
@@ -30,9 +31,10 @@ function describeAccuracy({ errorOfTenth, total }) {
  * @param {number} value
  * @param {Unit} unit
  */
-function summaryCard(title, value, unit) {
-	const card = element("li", "", element("span", "", title), element("b", "", formatValue(value, unit)));
-	card.title = `${value.toLocaleString("en")} ${unit === "count" ? "" : unit}`;
+function summaryCard(title, value, unit, rough = false) {
+	const mark = rough && value ? "~" : "";
+	const card = element("li", "", element("span", "", title), element("b", "", mark + formatValue(value, unit)));
+	card.title = `${mark}${value.toLocaleString("en")} ${unit === "count" ? "" : unit}`;
 	return card;
 }
 
@@ -50,6 +52,8 @@ function describeRun({ startMs, elapsedNs, ending, processes, threads, tickNs })
 
 /** @param {PageData} data */
 function showSummary({ run, base, metrics, history }) {
+	if (run.running) METRIC_TITLES.live = "Live now";
+	if (history.liveAt !== undefined) METRIC_TITLES.live = `Live at ${formatValue(history.liveAt, "ns")}`;
 	if (history.from) METRIC_TITLES.live = "Live, gained";
 	if (run.processes > 1) METRIC_TITLES.peak = "Sum of peaks";
 	document.title = `${run.program}: profile`;
@@ -59,7 +63,7 @@ function showSummary({ run, base, metrics, history }) {
 	if (base) byId("facts").append(`\nCompared with ${base.command}  ·  ${describeRun(base)}`);
 	for (const metric of metrics) {
 		const { total, unit, leftOut } = metric;
-		const card = summaryCard(metricTitle(metric), total.after, unit);
+		const card = summaryCard(metricTitle(metric), total.after, unit, metric.roughTotal);
 		if (leftOut) card.append(element("div", "noise", `filtered from ${formatValue(total.after + leftOut, unit)}`));
 		if (base) card.append(changeLabel(total, unit));
 		byId("cards").append(card);

@@ -124,6 +124,7 @@ class FunctionTable {
 			this.reversed = index === this.sorted && !this.reversed;
 			this.sorted = index;
 			this.draw();
+			byId("table-head").querySelectorAll("button")[index].focus();
 		});
 		return heading;
 	}

@@ -20,6 +20,7 @@
  * @property {string} program
  * @property {string} command
  * @property {string} ending
+ * @property {boolean} running
  * @property {number} startMs
  * @property {number} elapsedNs
  * @property {number} tickNs
@@ -45,6 +46,7 @@
  * @property {string} name as --metric takes it
  * @property {Unit} unit
  * @property {boolean} ofAllocation whether a wrapper's own cost belongs to its caller
+ * @property {boolean} roughTotal whether even the total is an estimate
  * @property {number} errorOfTenth the sampling error of a function with a tenth of the total
  * @property {number} leftOut by filters
  * @property {Amount} total
@@ -57,8 +59,10 @@
  * Times are in nanoseconds since the run began. Each `values` has one number for each of `times`.
  * @typedef {object} RunHistory
  * @property {number} from
+ * @property {number} [liveAt] when the live heap was taken, unless that is the end
  * @property {number[]} times
  * @property {number} peakMoment an index into them
+ * @property {boolean} peakIsCensus or else it lies between two, and has no counters of its own
  * @property {string} level what the bands divide
  * @property {string} breakdown the name of the one to show first
  * @property {{name: string, bands: Band[]}[]} breakdowns

@@ -22,6 +22,22 @@ function recordCanvasText() {
 	};
 }
 
+/** Runs in the page. Keeps the rows that each chart is made from. */
+function recordCharts() {
+	let library;
+	window.charts = [];
+	const construct = (Chart, args) => {
+		if (args[0].closest("#counters")) window.charts.push(args[1]);
+		return new Chart(...args);
+	};
+	Object.defineProperty(window, "Dygraph", {
+		get: () => library,
+		set: (Chart) => {
+			library = new Proxy(Chart, { construct });
+		},
+	});
+}
+
 /** Runs in the page. */
 function look() {
 	const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => each.checkVisibility());
@@ -33,6 +49,7 @@ function look() {
 		tags: [...new Set([...document.querySelectorAll("body *")].map((each) => each.localName))],
 		cards: parts("#cards li"),
 		flame: document.querySelector("#flame-canvas").labels,
+		focused: document.activeElement.localName === "button" ? document.activeElement.textContent : "",
 		found: texts("#found")[0],
 		tip: parts("#tip")[0],
 		breakdowns: texts("#breakdowns button"),
@@ -40,6 +57,7 @@ function look() {
 		bands: parts("#heap-key li").map((line) => line.slice(1)),
 		span: texts("#span")[0],
 		counters: texts("#counters figcaption"),
+		counterPeaks: window.charts.map((rows) => Math.max(...rows.map(([, value]) => value))),
 		strips: texts("#strips .name"),
 		stripsKey: texts("#strips-key .name"),
 		table: all("tbody tr").map((row) => [...row.cells].map((cell) => cell.firstChild?.textContent ?? "")),
@@ -69,6 +87,7 @@ await withPage({ colorScheme }, async (page, open) => {
 		},
 	};
 	await page.addInitScript(recordCanvasText);
+	await page.addInitScript(recordCharts);
 	await open(file);
 	const views = [await page.evaluate(look)];
 	for (const [action, argument] of JSON.parse(steps)) {

@@ -1,5 +1,6 @@
 """The page, as a reader sees it in Chromium."""
 import json
+import re
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -19,6 +20,16 @@ int main(void)
     cache = malloc(700000);
     mmap(NULL, 4096000, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     naps();
+}
+"""
+MAPS_BRIEFLY = """
+#include <prof.h>
+#include <sys/mman.h>
+int main(void)
+{
+    void *pages = mmap(NULL, 4096000, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    prof_request_census();
+    munmap(pages, 4096000);
 }
 """
 
@@ -72,6 +83,7 @@ def test_search_and_the_table_work_together():
     assert not boxes(picked)["spike"].dimmed and boxes(picked)["main"].dimmed
     names, backwards = [row[2] for row in by_name.table], [row[2] for row in reversed_.table]
     assert names == sorted(names) and backwards == sorted(backwards, reverse=True) and names[0] != backwards[0]
+    assert reversed_.focused == "Function"
 
 
 def test_heap_counters_and_threads_over_time():
@@ -98,6 +110,29 @@ def test_waits_mappings_and_retainers_are_shown_when_recorded():
     profile.report("-o", "page.html", "--metric=mapped")
     mapped, = browse()
     assert "Mapped memory" in mapped.text and mapped.bands[1][0].startswith("main") and mapped.bands[1][1] == "4.1 MB"
+
+
+def test_a_window_opens_whole_and_the_live_heap_says_when():
+    profile = record_awkward(census_interval=0.005)
+    profile.report("-o", "page.html", "--from=0.012")
+    assert browse()[0].span == "drag to zoom"
+    profile.report("-o", "page.html", "--to=0.03")
+    [title] = [title for title, *_ in browse()[0].cards if title.startswith("Live")]
+    assert re.fullmatch(r"Live at [\d.]+( .s)?", title)
+
+
+def test_an_estimated_heap_is_marked():
+    record(build("compiler_like.c"), 500_000, 0.01).report("-o", "page.html")
+    cards = dict(browse()[0].cards)
+    assert cards["Peak heap"].startswith("~") and not cards["Allocated"].startswith("~")
+
+
+def test_a_counter_keeps_the_census_that_is_the_peak():
+    Path("maps.c").write_text(MAPS_BRIEFLY)
+    profile = record(build(Path("maps.c").absolute()), census_interval=100)
+    profile.report("-o", "page.html", "--metric=mapped")
+    view, = browse()
+    assert view.counterPeaks[view.counters.index("Mapped by the program")] == 4096000
 
 
 def test_comparison_colours_what_changed():
