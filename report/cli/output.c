@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "shared/layout.h"
 
 #include <elf.h>
@@ -21,7 +22,7 @@ static bool starts_with(const char *path, const char *magic)
 	if (fd < 0)
 		return false;
 
-	bool found = read(fd, start, sizeof(start) - 1) > 0 && !strncmp(start, magic, strlen(magic));
+	bool found = read(fd, start, sizeof(start) - 1) > 0 && after_prefix(start, magic);
 
 	close(fd);
 	return found;

@@ -1,6 +1,5 @@
 #include "formats/export.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 #include "base/alloc.h"
@@ -25,11 +24,4 @@ uint32_t export_line(const struct profile *profile, const struct frame *frame)
 	const struct centre *centre = &profile->centres.items[frame->centre];
 
 	return frame->file && centre->file && !strcmp(frame->file, centre->file) ? frame->line : centre->line;
-}
-
-char *export_source(const char *file, uint32_t line)
-{
-	if (!file)
-		return NULL;
-	return line ? xasprintf("%s:%" PRIu32, basename(file), line) : xstrdup(basename(file));
 }

@@ -18,7 +18,4 @@ struct export_metrics export_metrics(const struct profile *profile);
 /* The frame's line, for formats that know one file for each function; the function's own line if that is another. */
 uint32_t export_line(const struct profile *profile, const struct frame *frame);
 
-/* `file.c:20`, or NULL; for the caller to free. */
-char *export_source(const char *file, uint32_t line);
-
 #endif

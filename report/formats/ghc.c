@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "formats/formats.h"
 #include "formats/ghc_terms.h"
 #include "model/flat.h"
@@ -35,7 +36,7 @@ static size_t space_length(const char *text)
 	static const char *const spaces[] = { " ", "\u00a0", "\u1680", "\u202f", "\u205f", "\u3000" };
 
 	for (size_t i = 0; i < COUNT_OF(spaces); i++)
-		if (*text == *spaces[i] && !strncmp(text, spaces[i], strlen(spaces[i])))
+		if (after_prefix(text, spaces[i]))
 			return strlen(spaces[i]);
 	return !strncmp(text, "\u2000", 2) && (unsigned char)text[2] <= (unsigned char)"\u200a"[2] ? 3 : 0;
 }

@@ -1,7 +1,6 @@
 #include "formats/ghc_terms.h"
 
 #include "base/alloc.h"
-#include "formats/export.h"
 
 struct ghc_terms ghc_terms(const struct profile *profile)
 {
@@ -17,7 +16,7 @@ struct ghc_terms ghc_terms(const struct profile *profile)
 
 char *ghc_source(const struct centre *centre)
 {
-	char *source = export_source(centre->file, centre->line);
+	char *source = source_label(centre->file, centre->line);
 	bool built_in = centre->kind != CENTRE_FUNCTION && centre->kind != CENTRE_REGION;
 
 	if (source)

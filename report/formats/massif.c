@@ -1,7 +1,6 @@
 /* valgrind's massif format, for ms_print: the heap at each moment, and who allocated it at some of them. */
 #include <inttypes.h>
 
-#include "formats/export.h"
 #include "formats/formats.h"
 #include "model/history.h"
 #include "model/tree.h"
@@ -33,7 +32,7 @@ static void write_place(const struct writer *writer, const struct tree_node *nod
 {
 	const struct frame *frame = &writer->profile->frames.items[node->frame];
 	const struct centre *centre = &writer->profile->centres.items[node->centre];
-	char *source = export_source(frame->file, frame->line);
+	char *source = source_label(frame->file, frame->line);
 
 	fprintf(writer->out, "0x%" PRIX64 ": ", centre->function ? centre->function->start : 0);
 	write_text(writer->out, centre->name);

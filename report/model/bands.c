@@ -34,10 +34,8 @@ static struct bands *fates(const struct profile *profile, enum metric metric)
 	const uint64_t *total = profile->total;
 
 	if (metric == METRIC_BYTES) {
-		add_fate(bands, "temporary", metric, total[METRIC_TEMPORARY]);
-		add_fate(bands, "died young", metric, total[METRIC_DIED_YOUNG]);
-		add_fate(bands, "died old", metric, total[METRIC_DIED_OLD]);
-		add_fate(bands, "never freed", metric, total[METRIC_NEVER_DIED]);
+		for (size_t fate = 0; fate < FATE_COUNT; fate++)
+			add_fate(bands, fate_names[fate], metric, total[METRIC_TEMPORARY + fate]);
 	} else {
 		add_fate(bands, "temporary", metric, total[METRIC_TEMPORARY_ALLOCS]);
 		add_fate(bands, "freed later", metric,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "model/load.h"
 
 static const struct {
@@ -52,8 +53,7 @@ const char *centres_public_name(const char *name)
 	static const char *const prefixes[] = { "__GI_", "__libc_", "___", "__" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (!strncmp(name, prefixes[i], strlen(prefixes[i])))
-			name += strlen(prefixes[i]);
+		name = after_prefix(name, prefixes[i]) ?: name;
 	return name;
 }
 
@@ -264,7 +264,7 @@ static struct source_chain without_prof_h(struct source_chain chain)
 	while (chain.count > 1) {
 		const struct function *last = chain.frames[chain.count - 1].function;
 
-		if (strncmp(last->base_name, "prof_", strlen("prof_")) != 0 || !last->file ||
+		if (!after_prefix(last->base_name, "prof_") || !last->file ||
 		    strcmp(basename(last->file), "prof.h") != 0)
 			break;
 		chain.count--;

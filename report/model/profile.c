@@ -1,5 +1,6 @@
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "base/clean.h"
@@ -67,6 +68,13 @@ bool profile_estimates_total(const struct profile *profile, enum metric metric)
 	bool of_heap = metric == METRIC_LIVE || metric == METRIC_PEAK;
 
 	return profile->estimated[metric] && (of_heap || profile->left_out[metric]);
+}
+
+char *source_label(const char *file, uint32_t line)
+{
+	if (!file)
+		return NULL;
+	return line ? xasprintf("%s:%u", basename(file), line) : xstrdup(basename(file));
 }
 
 uint32_t *stacks_outermost(const struct profile *profile, const bool *centres)

@@ -163,6 +163,9 @@ const char *profile_resembling(const struct profile *profile, const char *patter
 /* By stack: its outermost frame in one of the marked centres, as a stack, or NONE. The caller frees it. */
 uint32_t *stacks_outermost(const struct profile *profile, const bool *centres);
 
+/* `file.c:20`, or NULL without a file; for the caller to free. */
+char *source_label(const char *file, uint32_t line);
+
 /* malloc, operator new and their like, which only stacks of time pass through. */
 bool centre_name_is_allocator(const char *name);
 

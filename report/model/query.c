@@ -26,6 +26,8 @@ const struct metric_spec metric_specs[METRIC_COUNT] = {
 	[METRIC_SMALL_REALLOCS] = { "small_reallocs", UNIT_COUNT, true, "reallocs that grew a block only a little" },
 };
 
+const char *const fate_names[FATE_COUNT] = { "temporary", "died young", "died old", "never freed" };
+
 const char *const by_names[BY_COUNT] = {
 	"stack", "site", "module", "type", "size", "kind", "thread", "age", "retainer",
 };

@@ -51,6 +51,10 @@ struct metric_spec {
 
 extern const struct metric_spec metric_specs[METRIC_COUNT];
 
+enum { FATE_COUNT = METRIC_NEVER_DIED - METRIC_TEMPORARY + 1 };
+
+extern const char *const fate_names[FATE_COUNT]; /* from METRIC_TEMPORARY on */
+
 enum by { BY_STACK, BY_SITE, BY_MODULE, BY_TYPE, BY_SIZE, BY_KIND, BY_THREAD, BY_AGE, BY_RETAINER, BY_COUNT };
 
 extern const char *const by_names[BY_COUNT]; /* as --by takes them */

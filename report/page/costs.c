@@ -2,7 +2,6 @@
 #include <math.h>
 
 #include "base/alloc.h"
-#include "formats/export.h"
 #include "model/flat.h"
 #include "page/data.h"
 
@@ -47,7 +46,7 @@ static struct centre_change *rows_of_one(const struct profile *profile)
 
 static void write_source(struct stream *stream, const struct centre *centre)
 {
-	char *source = export_source(centre->file, centre->line);
+	char *source = source_label(centre->file, centre->line);
 
 	stream_text(stream, NULL, source ? source : "");
 	free(source);

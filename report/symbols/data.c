@@ -1,6 +1,7 @@
 /* Names for data: variables, and the classes that vtables belong to. */
 #include "symbols/binary.h"
 
+#include "base/pattern.h"
 #include "symbols/demangle.h"
 
 #include <ctype.h>
@@ -11,11 +12,6 @@
 #define ABI_NAMESPACE "N10__cxxabiv1"
 
 enum { WORD = sizeof(uint64_t) };
-
-static const char *after_prefix(const char *text, const char *prefix)
-{
-	return text && strncmp(text, prefix, strlen(prefix)) == 0 ? text + strlen(prefix) : NULL;
-}
 
 static const char *symbol_at(struct binary *binary, enum symbol_space space, uint64_t address)
 {

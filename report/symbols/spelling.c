@@ -1,6 +1,7 @@
 #include "symbols/spelling.h"
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "symbols/shorten.h"
 
 #include <dwarf.h>
@@ -68,12 +69,11 @@ static void put(struct speller *speller, const char *text)
 static size_t put_wording(struct speller *speller, const char *name)
 {
 	for (size_t i = 0; i < COUNT_OF(wordings); i++) {
-		size_t length = strlen(wordings[i].gcc);
+		const char *rest = after_prefix(name, wordings[i].gcc);
 
-		if (*name == *wordings[i].gcc && strncmp(name, wordings[i].gcc, length) == 0 &&
-		    !name_is_word(name[length])) {
+		if (rest && !name_is_word(*rest)) {
 			put(speller, wordings[i].demangler);
-			return length;
+			return (size_t)(rest - name);
 		}
 	}
 	return 0;
@@ -88,8 +88,7 @@ static void put_name(struct speller *speller, const char *name)
 		size_t taken = at == name || !name_is_word(at[-1]) ? put_wording(speller, at) : 0;
 		char letter = *at;
 
-		if (!taken && strncmp(at, "<lambda(", strlen("<lambda(")) == 0 &&
-		    (at == name || !name_is_word(at[-1]))) {
+		if (!taken && after_prefix(at, "<lambda(") && (at == name || !name_is_word(at[-1]))) {
 			vec_push(&lambda_ends, at + 1 + name_argument_length(at + 1));
 			letter = '{';
 		} else if (lambda_ends.count && at == *vec_last(&lambda_ends)) {
@@ -109,7 +108,7 @@ static bool is_lambda(Dwarf_Die *type)
 	Dwarf_Die member;
 
 	each_child(&member, type)
-		if (strncmp(dwarf_diename(&member) ?: "", "operator()", strlen("operator()")) == 0)
+		if (after_prefix(dwarf_diename(&member), "operator()"))
 			return true;
 	return dwarf_tag(type) != DW_TAG_enumeration_type && dwarf_haschildren(type) <= 0;
 }

@@ -72,12 +72,11 @@ static const char *spell_type(struct symbolizer *symbolizer, const char *type, s
 const char *type_for_people(struct symbolizer *symbolizer, const char *type, size_t length)
 {
 	for (size_t i = 0; i < COUNT_OF(shared_blocks); i++) {
-		if (strncmp(type, shared_blocks[i], strlen(shared_blocks[i])) == 0) {
-			const char *held = type + strlen(shared_blocks[i]);
+		const char *held = after_prefix(type, shared_blocks[i]);
 
+		if (held)
 			return symbolizer_format(symbolizer, "shared %s",
 						 spell_type(symbolizer, held, name_argument_length(held)));
-		}
 	}
 	return spell_type(symbolizer, type, length);
 }
@@ -122,7 +121,7 @@ static const char *find_type(const struct function_record *record)
 	const char *name = record->function.base_name;
 
 	/* Shortening has already taken this one's argument. */
-	if (strncmp(name, "std::string::", strlen("std::string::")) == 0)
+	if (after_prefix(name, "std::string::"))
 		return "char";
 	for (size_t i = 0; record->detailed && i < COUNT_OF(naming_functions); i++)
 		if (pattern_matches(naming_functions[i].pattern, name))

@@ -4,12 +4,7 @@
 #include "shared/layout.h"
 #include "text/sections.h"
 
-enum {
-	USUAL_ROWS = 20,
-	USUAL_AGE_ROWS = 10,
-	USUAL_ADVICE_ROWS = 5,
-	EVERY_PART = PART_SHARES | PART_COUNTS | PART_DETAIL
-};
+enum { USUAL_ROWS = 20, USUAL_AGE_ROWS = 10, USUAL_ADVICE_ROWS = 5 };
 
 static const char *const titles[BY_COUNT] = {
 	"STACK (leaf/caller/...)", "SITE", "MODULE", "TYPE", "SIZE", "KIND", "THREAD", "AGE", "RETAINER",

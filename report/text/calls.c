@@ -4,6 +4,7 @@
 #include <sys/param.h>
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "model/tree.h"
 #include "text/sections.h"
 
@@ -74,7 +75,7 @@ static bool is_plumbing(const struct centre *centre)
 	static const char *const prefixes[] = { "std::", "__gnu_cxx::", "core::", "alloc::" };
 
 	for (size_t i = 0; i < COUNT_OF(prefixes); i++)
-		if (!strncmp(centre->name + strspn(centre->name, "<"), prefixes[i], strlen(prefixes[i])))
+		if (after_prefix(centre->name + strspn(centre->name, "<"), prefixes[i]))
 			return true;
 	return centre->unnamed;
 }
@@ -86,7 +87,7 @@ static bool is_library(const struct pruning *pruning, uint32_t node)
 
 	return is_plumbing(centre) ||
 	       (pruning->inverted &&
-		(centre->wrapper || !strncmp(centre_module(pruning->sheet->profile, centre)->name, "libc.so", 7)));
+		(centre->wrapper || after_prefix(centre_module(pruning->sheet->profile, centre)->name, "libc.so")));
 }
 
 /* The first and the last call of a run keep their rows, since they say what was asked for and who did it. */

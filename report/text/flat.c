@@ -3,7 +3,7 @@
 
 #include "text/sections.h"
 
-enum { FEWEST_ROWS = 3, USUAL_ROWS = 20, USUAL_RANK_ROWS = 10, EVERY_PART = PART_SHARES | PART_COUNTS | PART_DETAIL };
+enum { FEWEST_ROWS = 3, USUAL_ROWS = 20, USUAL_RANK_ROWS = 10 };
 
 struct pick {
 	const struct flat_row *row;

@@ -33,8 +33,10 @@ void section_bands(const struct sheet *sheet);
 void section_ages(const struct sheet *sheet);
 void section_growth(const struct sheet *sheet);
 
-/* memory.c */
+/* retainers.c */
 void section_retainers(const struct sheet *sheet);
+
+/* rss.c */
 void section_rss(const struct sheet *sheet);
 void section_rss_advice(const struct sheet *sheet);
 

@@ -145,13 +145,12 @@ void sheet_centre_columns(struct table *table)
 
 void sheet_place_cells(const struct sheet *sheet, struct table *table, const struct centre *centre)
 {
+	const char *stand_in = centre->kind == CENTRE_REGION ? "<region>" : centre->function ? "-" : "<built-in>";
+	char *source = source_label(centre->file, centre->line);
+
 	table_text(table, centre_module(sheet->profile, centre)->name);
-	if (centre->file && centre->line)
-		table_format(table, "%s:%u", basename(centre->file), centre->line);
-	else if (centre->file)
-		table_text(table, basename(centre->file));
-	else
-		table_text(table, centre->kind == CENTRE_REGION ? "<region>" : centre->function ? "-" : "<built-in>");
+	table_text(table, source ?: stand_in);
+	free(source);
 }
 
 void sheet_table(const struct sheet *sheet, struct table *table)

@@ -12,6 +12,7 @@ enum cost_part {
 	PART_SHARES = 1 << 0, /* %time and %alloc, or one metric's amount and share */
 	PART_COUNTS = 1 << 1, /* allocations, blocks, calls or messages; and one metric's error */
 	PART_DETAIL = 1 << 2, /* shown with -P */
+	EVERY_PART = PART_SHARES | PART_COUNTS | PART_DETAIL,
 };
 
 enum cost_form { FORM_SHARE, FORM_AMOUNT, FORM_RAW, FORM_ERROR, FORM_SHARE_ERROR };

@@ -50,17 +50,16 @@ static void write_heap(const struct sheet *sheet)
 
 static void write_ages(const struct sheet *sheet)
 {
-	static const char *const ages[] = { "temporary", "died young", "died old", "never freed" };
 	const struct profile *profile = sheet->profile;
 	struct table table = { .margin = MARGIN };
 
 	table_column(&table, "Age", COLUMN_TEXT);
 	table_column(&table, "bytes", COLUMN_NUMBER);
 	table_column(&table, "%", COLUMN_NUMBER);
-	for (size_t age = 0; profile->total[METRIC_BYTES] && age < COUNT_OF(ages); age++) {
+	for (size_t age = 0; profile->total[METRIC_BYTES] && age < FATE_COUNT; age++) {
 		double bytes = (double)profile->total[METRIC_TEMPORARY + age];
 
-		table_text(&table, ages[age]);
+		table_text(&table, fate_names[age]);
 		table_text(&table, units_rough(profile->estimated[METRIC_BYTES], bytes, units_count).text);
 		table_text(&table, units_percent(bytes, (double)profile->total[METRIC_BYTES]).text);
 	}
