@@ -11,7 +11,7 @@ build/fuzz/%.o: %.c | $(REPORT_GENERATED)
 	$(COMPILE) $(REPORT_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link
 
 build/fuzz/fuzz_profile: $(FUZZ_OBJECTS)
-	$(CC) $(FUZZ_FLAGS) -fsanitize=fuzzer $^ -o $@ $(REPORT_LIBS)
+	$(CC) $(FUZZ_FLAGS) -fsanitize=fuzzer -Wl,--wrap=elf_file_open $^ -o $@ $(REPORT_LIBS)
 
 run-fuzzers: build/fuzz/fuzz_profile
 	mkdir -p build/fuzz/corpus

@@ -1,12 +1,23 @@
 /* Takes any bytes as a profile, and reports on them in one format, with options that their checksum chooses. */
+#include <errno.h>
 #include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "cli/format_table.h"
+#include "symbols/elf_file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+/* The linker sends every elf_file_open() here, so that the paths in the input are never opened. */
+bool open_no_file(struct elf_file *file, const char *path) __asm__("__wrap_elf_file_open");
+
+bool open_no_file(struct elf_file *file __attribute__((unused)), const char *path __attribute__((unused)))
+{
+	errno = ENOENT;
+	return false;
+}
 
 static uint64_t pick(uint64_t *choices, uint64_t count)
 {
@@ -72,8 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 
-	/* No file lies under this root, so the paths in the input are never opened. */
-	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ .sysroot = "/dev/null" });
+	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
 	struct profile *profile = profile_load((const char *[]){ path }, 1, &query, symbolizer, &err);
 
 	if (profile && !profile_lacks(profile, query.metric, query.by))
