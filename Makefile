@@ -33,7 +33,7 @@ build/pic/%.o: %.c
 
 build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
 	$(CC) -shared $(CFLAGS) $(GUEST_FLAGS) $(LDFLAGS) $(PRELOAD_OBJECTS) -o $@ -Wl,--version-script=preload/libprof.map \
-		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,-z,separate-code,--hash-style=gnu
+		-Wl,-soname,libprof.so,-z,defs,-z,now,-z,nodelete,-z,noseparate-code,--hash-style=gnu
 
 # The report tool
 

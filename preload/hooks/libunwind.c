@@ -2,6 +2,7 @@
 #include "run/real.h"
 #include "stack/unwinder.h"
 
+#include <sys/mman.h>
 #include <unistd.h>
 
 /* They would let a tick into its own handler, since libc never blocks its signal, and be most of the cost of learning a
@@ -19,4 +20,10 @@ MASKING(pthread_sigmask)
 EXPORT int pipe2(int ends[2], int flags)
 {
 	return UNLIKELY(unwinder_running) ? -1 : NEXT(pipe2)(ends, flags);
+}
+
+/* It would try whether this works, for the same mode, and perhaps after a seccomp filter has forbidden it. */
+EXPORT int mincore(void *start, size_t size, unsigned char *pages)
+{
+	return UNLIKELY(unwinder_running) ? 0 : NEXT(mincore)(start, size, pages);
 }

@@ -23,8 +23,8 @@ static const uint16_t our_calls[] = {
 	SYS_write,	  SYS_rt_sigtimedwait,
 };
 
-/* What a later program of the run calls as well, when it starts. */
-static const uint16_t calls_at_start[] = { SYS_brk, SYS_getcwd, SYS_uname, SYS_mincore };
+/* What a later program of the run calls as well, when it starts. dlopen() allocates, and the first malloc seeds. */
+static const uint16_t calls_at_start[] = { SYS_brk, SYS_getcwd, SYS_uname, SYS_getrandom };
 
 static const uint16_t calls_for_fast_ticks[] = { SYS_perf_event_open, SYS_fcntl };
 static const uint16_t calls_for_retainers[] = { SYS_mincore, SYS_getdents64, SYS_rt_tgsigqueueinfo };

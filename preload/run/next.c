@@ -254,7 +254,7 @@ struct exports next_own_exports(void)
 				 (uint32_t *)buckets_of(table) + table->buckets };
 }
 
-/* -z separate-code keeps code out of these pages. */
+/* The symbols follow the hashes and fill more than a page, so there is no code in these pages. */
 bool next_protect_exports(const struct exports *exports, int protection)
 {
 	uintptr_t start = (uintptr_t)exports->hashes & -ARCH_PAGE;

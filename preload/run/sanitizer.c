@@ -20,10 +20,12 @@ static void *from_libc(const char *name)
 /* See hooks/libunwind.c. */
 static void *for_libunwind(const char *name)
 {
-	bool ours =
-		strcmp(name, "sigprocmask") == 0 || strcmp(name, "pthread_sigmask") == 0 || strcmp(name, "pipe2") == 0;
+	static const char *const ours[] = { "sigprocmask", "pthread_sigmask", "pipe2", "mincore" };
 
-	return ours ? next_find_in(real_object_of(&allocator), name) : from_libc(name);
+	for (size_t i = 0; i < sizeof(ours) / sizeof(*ours); i++)
+		if (strcmp(name, ours[i]) == 0)
+			return next_find_in(real_object_of(&allocator), name);
+	return from_libc(name);
 }
 
 /* One that is linked statically may export nothing but libc's names. */

@@ -7,6 +7,7 @@
 #include "os/warn.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <libunwind.h>
 #include <string.h>
 #include <sys/param.h>
@@ -74,7 +75,7 @@ struct unwind_table unwinder_table_of(const struct module *module, uintptr_t pc)
 	const int32_t *entry = entry_for(module, pc);
 	struct unwind_table table = { entry ? module->eh_frame_hdr + entry[1] : NULL, 0 };
 
-	if ((uintptr_t)table.start - module->start < module->end - module->start)
+	if (entry && (uintptr_t)table.start - module->start < module->end - module->start)
 		memcpy(&table.size, table.start, sizeof(table.size));
 	return table;
 }
@@ -157,6 +158,19 @@ static struct target target_at(struct position position, struct stack_reader *re
 	return target;
 }
 
+/* libunwind maps memory for itself, which may fail. Gives what leave_library() needs. */
+static int enter_library(void)
+{
+	unwinder_running = true;
+	return errno;
+}
+
+static void leave_library(int error)
+{
+	unwinder_running = false;
+	errno = error;
+}
+
 static bool read_position(unw_cursor_t *cursor, struct position *position)
 {
 	return library.get_reg(cursor, UNW_REG_IP, &position->pc) >= 0 &&
@@ -178,16 +192,14 @@ static int step_past(struct target *target, struct position *position)
 	struct position reached = { .sp = target->registers.value[ARCH_SP] };
 	unw_cursor_t cursor;
 	bool last = false;
-
-	unwinder_running = true;
-
+	int error = enter_library();
 	int result = library.init_remote(&cursor, library.space, target) < 0 ? -1 : 1;
 
 	for (int steps = 0; result > 0 && !last; steps++) {
 		last = reached.sp == position->sp;
 		result = steps < MOST_STEPS ? step(&cursor, &reached) : -1;
 	}
-	unwinder_running = false;
+	leave_library(error);
 	if (result > 0)
 		*position = reached;
 	return result;
@@ -260,14 +272,14 @@ void unwinder_each_row(const struct module *module, uintptr_t pc, row_visitor *v
 {
 	struct target target = made_up_frame(module, pc);
 	struct tour tour = { .target = &target, .visit = visit };
+	int error = enter_library();
 
-	unwinder_running = true;
 	if (library.init_remote(&tour.start, library.space, &target) >= 0) {
 		unw_cursor_t cursor = tour.start;
 
 		library.each_state(&cursor, visit_state, &tour);
 	}
-	unwinder_running = false;
+	leave_library(error);
 }
 
 static bool step_to_call(struct target *target, struct position *position)
@@ -299,7 +311,8 @@ int unwinder_sigprocmask(sigset_t *old)
 	return 0;
 }
 
-/* RTLD_LOCAL, since in the global scope libunwind would take over C++ exceptions. */
+/* RTLD_LOCAL, since in the global scope libunwind would take over C++ exceptions. A new address space has no cache,
+ * and libunwind sets itself up at the first step, which a short process never takes. */
 bool unwinder_load(void (*before_first_call)(void))
 {
 	unw_accessors_t accessors = { .find_proc_info = find_proc_info,
@@ -315,7 +328,6 @@ bool unwinder_load(void (*before_first_call)(void))
 	}
 
 	__typeof__(unw_create_addr_space) *create = dlsym(handle, SYMBOL(unw_create_addr_space));
-	__typeof__(unw_set_caching_policy) *set_caching = dlsym(handle, SYMBOL(unw_set_caching_policy));
 
 	library.init_remote = dlsym(handle, SYMBOL(unw_init_remote));
 	library.step = dlsym(handle, SYMBOL(unw_step));
@@ -324,15 +336,8 @@ bool unwinder_load(void (*before_first_call)(void))
 	library.apply_state = dlsym(handle, SYMBOL(unw_apply_reg_state));
 	library.search_table = dlsym(handle, SYMBOL(UNW_OBJ(dwarf_search_unwind_table)));
 	before_first_call();
-	unwinder_running = true;
-
-	unw_addr_space_t space = create(&accessors, 0);
-
-	if (space)
-		set_caching(space, UNW_CACHE_NONE);
-	unwinder_running = false;
-	PUBLISH(library.space, space);
-	return space != NULL;
+	PUBLISH(library.space, create(&accessors, 0));
+	return unwinder_ready();
 }
 
 bool unwinder_ready(void)
