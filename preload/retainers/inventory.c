@@ -6,7 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { WINDOW = 1 << 16, GRAIN = 8, PLACES = WINDOW / GRAIN, WORD_BITS = 64 };
+enum { WINDOW = 1 << 16, PLACES = WINDOW / ITEM_GRAIN, WORD_BITS = 64 };
 
 /* A page in which blocks start. */
 struct page {
@@ -39,12 +39,12 @@ static void measure(struct sorter *sorter, struct item *item)
 {
 	uintptr_t start = item_start(item);
 
-	if (!page_is_readable(sorter, start - 1) || !page_is_readable(sorter, start))
+	if (item->huge || !page_is_readable(sorter, start - 1) || !page_is_readable(sorter, start))
 		return;
 
-	size_t usable = MAX(sorter->usable_size((void *)start), (size_t)item->size);
+	size_t usable = MAX(sorter->usable_size((void *)start), (size_t)item->low_size);
 
-	item->slack = MIN(usable - item->size, (1U << ITEM_SLACK_BITS) - 1);
+	item->extra = (uint16_t)~MIN(usable - item->low_size, ITEM_LARGEST_SLACK);
 	item->readable = usable <= ARCH_PAGE && page_is_readable(sorter, start + MAX(usable, 1) - 1);
 }
 
@@ -69,14 +69,17 @@ static void flush(struct sorter *sorter)
 static void sort_block(struct block *block, void *context)
 {
 	struct sorter *sorter = context;
-	size_t place = block->address % WINDOW / GRAIN;
+	size_t place = block->address % WINDOW / ITEM_GRAIN;
 
 	if (sorter->window != block->address / WINDOW)
 		flush(sorter);
 	sorter->window = block->address / WINDOW;
 	sorter->filled[place / WORD_BITS] |= 1ULL << place % WORD_BITS;
-	sorter->places[place] =
-		(struct item){ .inverted_address = ~block->address, .size = block->size, .row = block->row };
+	sorter->places[place] = (struct item){ .grain = block->address / ITEM_GRAIN,
+					       .huge = block->size > UINT32_MAX,
+					       .extra = (uint16_t) ~(block->size >> 32),
+					       .low_size = (uint32_t)block->size,
+					       .row = block->row };
 }
 
 static void count_block(struct block *block, void *count)

@@ -5,16 +5,23 @@
 
 #include "os/sys.h"
 
-enum { ITEM_SLACK_BITS = 16 };
+enum { ITEM_GRAIN = 8, ITEM_LARGEST_SLACK = UINT16_MAX - 1 };
 
+/* Small, since touching fresh memory is much of what the search costs. */
 struct item {
-	uintptr_t inverted_address; /* so that this table never looks as if it held the block */
-	uint64_t size : 61 - ITEM_SLACK_BITS;
-	uint64_t slack : ITEM_SLACK_BITS; /* usable, beyond the size */
-	uint64_t readable : 1;		  /* small, and known to be readable throughout */
+	uint64_t grain : ARCH_ADDRESS_BITS - 3; /* the address, in ITEM_GRAIN */
+	uint64_t readable : 1;			/* small, and known to be readable throughout */
 	uint64_t pointed_to : 1, reached : 1;
-	uint32_t row;
-	uint32_t holder; /* forest.h */
+	uint64_t huge : 1;
+
+	/* The usable bytes beyond the size, or the high bits of a huge size. Inverted, and so never zero: this table
+	 * must not look as if it held a block. */
+	uint64_t extra : 16;
+	uint32_t low_size;
+	union {
+		uint32_t row;	 /* until it is reached */
+		uint32_t holder; /* forest.h */
+	};
 };
 
 struct inventory {
@@ -37,17 +44,22 @@ struct item *inventory_from(const struct inventory *inventory, struct item *near
 
 static inline uintptr_t item_start(const struct item *item)
 {
-	return ~item->inverted_address;
+	return (uintptr_t)item->grain * ITEM_GRAIN;
+}
+
+static inline uint64_t item_size(const struct item *item)
+{
+	return item->low_size | (UNLIKELY(item->huge) ? (uint64_t)(uint16_t)~item->extra << 32 : 0);
 }
 
 static inline uintptr_t item_end(const struct item *item)
 {
-	return item_start(item) + item->size;
+	return item_start(item) + item_size(item);
 }
 
 static inline uintptr_t item_usable_end(const struct item *item)
 {
-	return item_end(item) + item->slack;
+	return item_end(item) + (item->huge ? 0 : (uint16_t)~item->extra);
 }
 
 static inline bool inventory_spans(const struct inventory *inventory, uintptr_t address)

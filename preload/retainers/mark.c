@@ -62,7 +62,7 @@ static void reach(struct item *item, uint32_t holder)
 
 static void reach_from_root(struct item *item, const struct raw_holder *root)
 {
-	reach(item, forest_add_to_root(root, item->row, item->size));
+	reach(item, forest_add_to_root(root, item->row, item_size(item)));
 }
 
 /* glibc points to a free chunk by its header, whose first word is also the last of the block before. */
@@ -114,7 +114,7 @@ static void follow_oldest(void)
 		if_unreached_target(inventory_from(&marker.inventory, oldest->near, oldest->address), oldest->address);
 
 	if (item)
-		reach(item, forest_add(oldest->holder, item->row, item->size));
+		reach(item, forest_add(oldest->holder, item->row, item_size(item)));
 }
 
 static void scan_block(uintptr_t start, uintptr_t end, const void *context)

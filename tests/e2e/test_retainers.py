@@ -61,6 +61,13 @@ def test_ways_of_leaving(way):
     assert sum(size for root, size in held(profile).items() if root.startswith("stack of")) >= 8000
 
 
+def test_a_block_of_over_4_gib():
+    size = (1 << 32) + 8000
+    if run(build("holds_and_loses.c"), "huge", size, status=None).returncode == 77:
+        pytest.skip("the machine cannot promise that much memory")
+    assert held(scene("huge", size))["by_middle"] == size + 1000
+
+
 def test_an_exit_inside_libc():
     roots = held(scene("leaves", "error"))
     assert roots["by_start"] == 1000 and roots["stack of thread holds_and_loses"] >= 8000

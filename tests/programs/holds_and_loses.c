@@ -297,6 +297,18 @@ CENTRE void large(void)
 	}
 }
 
+/* Held by its end, where it holds another. It is never touched otherwise. */
+CENTRE void huge(void)
+{
+	size_t words = (size_t)atol(argument) / sizeof(void *);
+	void **block = kept(words * sizeof(void *));
+
+	if (!block)
+		exit(77);
+	block[words - 1] = kept(1000);
+	by_middle = &block[words - 1];
+}
+
 /* Each number gives another stack. */
 CENTRE void **kept_by_path(long path, int depth)
 {
@@ -324,8 +336,8 @@ int main(int argc, char **argv)
 	static const struct {
 		const char *name;
 		void (*run)(void);
-	} scenes[] = { { "loses", loses }, { "holds", holds }, { "busy", busy },      { "leaves", leaves },
-		       { "forks", forks }, { "large", large }, { "tangles", tangles } };
+	} scenes[] = { { "loses", loses }, { "holds", holds }, { "busy", busy },       { "leaves", leaves },
+		       { "forks", forks }, { "large", large }, { "tangles", tangles }, { "huge", huge } };
 
 	argument = argv[argc > 2 ? 2 : 1];
 	compute(argc > 3 ? atof(argv[3]) : 0);
