@@ -116,6 +116,15 @@ static bool is_filter(const struct sock_fprog *filter)
 	return filter && filter->filter && filter->len <= BPF_MAXINSNS;
 }
 
+/* The programs themselves cannot say so, as they dare make no system call. A vfork child may not create the file. */
+static void count_lost_programs(bool shares_memory)
+{
+	if (settings.options.no_children || (shares_memory && *guest_state != GUEST_RECORDING) || !guest_enter())
+		return;
+	arena_count_loss(RAW_LOSS_FILTERS);
+	guest_leave();
+}
+
 void seccomp_before(unsigned long mode, const void *filter)
 {
 	bool filters = mode == SECCOMP_MODE_FILTER && is_filter(filter);
@@ -126,10 +135,13 @@ void seccomp_before(unsigned long mode, const void *filter)
 
 	bool shares_memory = guest_is_vfork_child();
 
+	if (deadly && !shares_memory) {
+		guest_stop_for_sandbox();
+		return;
+	}
+	count_lost_programs(shares_memory);
 	if (shares_memory && filters && spares(filter, SYS_prctl))
 		lineage_close_to_filtered();
-	else if (deadly && !shares_memory)
-		guest_stop_for_sandbox();
 	else
 		lineage_close();
 }

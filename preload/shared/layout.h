@@ -107,6 +107,7 @@ enum raw_loss {
 	RAW_LOSS_CENSUSES,    /* censuses, history records and marks that found no room */
 	RAW_LOSS_SHORT_WALKS, /* stacks that end early, because the unwinder was busy during a tick */
 	RAW_LOSS_WAITS,	      /* waits and messages of a signal handler that had interrupted the profiler */
+	RAW_LOSS_FILTERS, /* seccomp filters under which this process went on being recorded, but no later program */
 	RAW_LOSS_KINDS = 12,
 };
 

@@ -46,6 +46,8 @@ static struct sock_filter without_timers[] = {
 /* Spares all that a running profiler calls, but not one that starts. */
 static struct sock_filter without_uname[] = { LOAD(nr), ON(SYS_uname, KILL_PROCESS), VERDICT(ALLOW) };
 
+static struct sock_filter without_getrandom[] = { LOAD(nr), ON(SYS_getrandom, KILL_PROCESS), VERDICT(ALLOW) };
+
 static struct sock_filter without_madvise[] = { LOAD(nr), ON(SYS_madvise, KILL_PROCESS), VERDICT(ALLOW) };
 
 enum way { SEVERE_BY_PRCTL, SEVERE_FOR_ALL_THREADS, BY_ARGUMENT, STRICT, WAYS };
@@ -140,6 +142,7 @@ int main(int argc, char **argv)
 	}
 	launch_confined(FILTER(without_timers));
 	launch_confined(FILTER(without_uname));
+	launch_confined(FILTER(without_getrandom));
 	launch_confined_by_vfork(FILTER(without_uname));
 	launch_confined_by_vfork(FILTER(without_madvise));
 	launch_confined(FILTER(without_timers));
