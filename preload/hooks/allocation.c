@@ -13,8 +13,8 @@ static bool is_uninitialised(enum raw_entry entry)
 	return entry != RAW_CALLOC && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
 }
 
-/* Hooks reach this by a tail call where they can, so that the walk starts in the program. */
-FLATTEN NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
+/* Functions that take `exact` are compiled once more for exact tracing, which then pays for no sampling. */
+static ALWAYS_INLINE void *record(void *block, size_t size, uint32_t stratum, enum raw_entry entry, bool exact)
 {
 	struct slot *slot = guest_enter();
 
@@ -24,16 +24,32 @@ FLATTEN NOINLINE void *allocation_record(void *block, size_t size, uint32_t stra
 		guest_load_unwinder(__builtin_return_address(0));
 	if (LIKELY(block)) {
 		const struct allocation allocation = { block,	size,		real_footprint(block),
-						       stratum, (uint8_t)entry, ARCH_CALLER() };
+						       stratum, (uint8_t)entry, __builtin_frame_address(0) };
 
 		if (UNLIKELY(retainers_wanted) && is_uninitialised(entry))
 			wipe_from(block, 0);
-		heap_allocated(slot, &allocation);
+		heap_allocated(slot, &allocation, exact || heap_is_exact);
 	} else if (size) {
 		slot->record->failed_allocations++;
 	}
 	guest_leave();
 	return block;
+}
+
+static FLATTEN NOINLINE void *record_exactly(void *block, size_t size, enum raw_entry entry)
+{
+	return record(block, size, 0, entry, true);
+}
+
+static FLATTEN NOINLINE void *record_in_any_mode(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
+{
+	return record(block, size, stratum, entry, false);
+}
+
+/* Hooks reach this by a tail call where they can, so that the walk starts in the program. */
+NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry)
+{
+	return heap_is_exact ? record_exactly(block, size, entry) : record_in_any_mode(block, size, stratum, entry);
 }
 
 NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry)
@@ -52,7 +68,7 @@ NOINLINE void allocation_report_tally(void)
 
 	if (!slot)
 		return;
-	heap_tally_ran_out(slot);
+	gauge_tally_ran_out(slot);
 	guest_leave();
 }
 
@@ -68,43 +84,68 @@ FLATTEN NOINLINE bool allocation_may_be_followed(const void *block)
 	if (!guest_enter())
 		return true;
 
-	bool may = !heap_sampling || blocks_may_hold((uintptr_t)block); /* entering may have noticed a fork */
+	bool may = !gauge_is_sampling || blocks_may_hold((uintptr_t)block); /* entering may have noticed a fork */
 
 	guest_leave();
 	return may;
 }
 
-static FLATTEN NOINLINE void record_free(void *block)
+static ALWAYS_INLINE void record_free(void *block, bool exact)
 {
 	struct slot *slot = guest_enter();
 
 	if (LIKELY(slot)) {
-		heap_freed(slot, block, real_footprint(block));
+		heap_freed(slot, block, real_footprint(block), exact || heap_is_exact);
 		guest_leave();
 	}
 }
 
-static ALWAYS_INLINE void forget(void *block)
+static FLATTEN NOINLINE void record_free_in_any_mode(void *block)
 {
-	if (!allocation_is_only_tallied(block))
-		record_free(block);
+	record_free(block, false);
+}
+
+static ALWAYS_INLINE void forget(void *block, bool exact)
+{
+	if (exact)
+		record_free(block, true);
+	else if (!allocation_is_only_tallied(block))
+		record_free_in_any_mode(block);
 	else if (!heir_is_inherited(block) && !tally_free(real_footprint(block)))
 		allocation_report_tally();
 }
 
 void allocation_forget(void *block)
 {
-	forget(block);
+	forget(block, false);
+}
+
+static ALWAYS_INLINE void forget_and_free(void *block, bool exact)
+{
+	if (LIKELY(!self.forwarding) && LIKELY(block != self.deleting))
+		forget(block, exact);
+	self.deleting = NULL;
+	allocator.free(block);
+}
+
+static FLATTEN NOINLINE void free_exactly(void *block)
+{
+	forget_and_free(block, true);
+}
+
+static NOINLINE void free_in_any_mode(void *block)
+{
+	forget_and_free(block, false);
 }
 
 NOINLINE void allocation_free_slowly(void *block)
 {
 	if (!block)
 		return;
-	if (LIKELY(!self.forwarding) && LIKELY(block != self.deleting))
-		forget(block);
-	self.deleting = NULL;
-	allocator.free(block);
+	if (heap_is_exact)
+		free_exactly(block);
+	else
+		free_in_any_mode(block);
 }
 
 void allocation_begin_resize(struct resize *resize, void *block)
@@ -144,7 +185,8 @@ void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uin
 		if (UNLIKELY(retainers_wanted) && moved)
 			wipe_from(moved, resize->release.footprint - (allocator.is_glibc ? sizeof(size_t) : 0));
 		guest_leave();
-	} else if (released && heap_sampling && !resize->release.inherited && !tally_free(resize->release.footprint)) {
+	} else if (released && gauge_is_sampling && !resize->release.inherited &&
+		   !tally_free(resize->release.footprint)) {
 		allocation_report_tally();
 	}
 	return allocation_end(resize->outermost, moved, size, stratum,

@@ -65,7 +65,7 @@ NOINLINE void libprof_control(int request, const char *text)
 		set_switch(RAW_CENSUS_OFF, request == PROF_STOP_CENSUS);
 		break;
 	case PROF_REQUEST_CENSUS:
-		heap_settle(slot);
+		gauge_settle(slot);
 		census_take(slot);
 		break;
 	case PROF_MARK:

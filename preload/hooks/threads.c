@@ -43,7 +43,7 @@ static NOINLINE struct start *prepare(void *(*routine)(void *), void *argument, 
 	struct start *start = pool_take(sizeof(*start));
 
 	guest_load_unwinder(__builtin_return_address(0));
-	heap_settle(slot);
+	gauge_settle(slot);
 	if (start) {
 		uint32_t creator = slot->ancestors < MOST_ANCESTORS ? walker_walk(walker, &caller, NULL)
 								    : tree_note(&walker->nodes, 0, RAW_NOTE_CUT);

@@ -89,13 +89,24 @@ bool arch_follows_listed_load(uintptr_t pc);
 		negative;                                                                                              \
 	})
 
-/* A bit for each of eight aligned 16-bit words that has `value` in the bits of `mask`. */
-static inline uint32_t arch_match_words(const void *words, uint32_t mask, uint32_t value)
-{
-	__m128i masked = _mm_and_si128(_mm_load_si128(words), _mm_set1_epi16((short)mask));
-	__m128i equal = _mm_cmpeq_epi16(masked, _mm_set1_epi32((int)(value * 0x10001)));
+typedef uint16_t arch_lanes __attribute__((vector_size(16)));
 
-	return (uint8_t)_mm_movemask_epi8(_mm_packs_epi16(equal, equal));
+static inline arch_lanes arch_lanes_of(uint32_t value)
+{
+	return (arch_lanes)_mm_set1_epi16((short)value);
+}
+
+/* A set of lanes, with a bit for each. */
+static inline uint32_t arch_equal_lanes(arch_lanes lanes, uint32_t value)
+{
+	__m128i equal = (__m128i)(lanes == arch_lanes_of(value));
+
+	return (uint32_t)_mm_movemask_epi8(_mm_packs_epi16(equal, _mm_setzero_si128()));
+}
+
+static inline size_t arch_first_lane(uint32_t set)
+{
+	return (size_t)(uint32_t)__builtin_ctz(set);
 }
 
 static inline long arch_syscall(long number, long a, long b, long c, long d, long e, long f)

@@ -6,7 +6,7 @@
 #include <sys/mman.h>
 #include <sys/param.h>
 
-enum { LARGEST = 128 << 10, CLASSES = 22, FIRST_SLAB = 256 << 10, HUGE_PAGE = 2 << 20, LARGEST_SLAB = 8 << 20 };
+enum { LARGEST = 128 << 10, CLASSES = 22, FIRST_SLAB = 256 << 10, LARGEST_SLAB = 2 << 20 };
 
 static struct pool {
 	struct lock lock;
@@ -35,13 +35,13 @@ size_t pool_round_up(size_t size)
 	return class_size(class_of(size));
 }
 
-/* Big tables are read at random, which with small pages is a TLB miss each time. */
+/* One call is cheaper than a fault for each page. A huge page can be far dearer, in a virtual machine. */
 static void *map(size_t size)
 {
 	void *memory = sys_map_unforked(size);
 
-	if (memory && size >= HUGE_PAGE)
-		sys(madvise, memory, size, MADV_HUGEPAGE);
+	if (memory && size >= LARGEST_SLAB)
+		sys(madvise, memory, size, MADV_POPULATE_WRITE);
 	return memory;
 }
 

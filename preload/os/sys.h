@@ -21,6 +21,7 @@
 #define BULKY __attribute__((section(ARCH_LARGE_BSS)))
 
 #define LOAD(word) __atomic_load_n(&(word), __ATOMIC_ACQUIRE)
+#define PEEK(word) __atomic_load_n(&(word), __ATOMIC_RELAXED)
 #define PUBLISH(word, value) __atomic_store_n(&(word), value, __ATOMIC_RELEASE)
 #define ADD(word, amount) __atomic_add_fetch(&(word), amount, __ATOMIC_RELAXED)
 #define SIGNAL_FENCE() __atomic_signal_fence(__ATOMIC_SEQ_CST)

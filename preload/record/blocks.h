@@ -24,17 +24,17 @@ struct block {
 	uint32_t sampled; /* narrower fields would be spilled narrow and loaded wide, which stalls */
 };
 
-static inline uint16_t block_clock(uint64_t now_ns)
+static inline uint32_t block_clock(uint64_t now_ns)
 {
-	return (uint16_t)(now_ns >> BLOCK_CLOCK_SHIFT);
+	return (uint32_t)(now_ns >> BLOCK_CLOCK_SHIFT) & UINT16_MAX;
 }
 
 /* Another thread's clock reading may be a little ahead of ours. */
-static inline bool block_has_aged(uint16_t birth, uint16_t now)
+static inline bool block_has_aged(uint32_t birth, uint32_t now)
 {
 	enum { YOUNG = (RAW_YOUNG_MS * NS_PER_MS >> BLOCK_CLOCK_SHIFT) + 1, AHEAD = 16 };
 
-	return (uint16_t)(now - birth + AHEAD) >= YOUNG + AHEAD;
+	return ((now - birth + AHEAD) & UINT16_MAX) >= YOUNG + AHEAD;
 }
 
 enum blocks_result { BLOCKS_ADDED, BLOCKS_REPLACED, BLOCKS_FULL };
@@ -49,7 +49,7 @@ typedef void blocks_visitor(struct block *block, void *context);
 
 /* Visits the blocks that are new or unsure, or young and due to be old. No visited block can be freed meanwhile.
  * The visitor may change `row` and `stage`. One thread at a time. */
-void blocks_sweep(uint16_t now, blocks_visitor *visitor, void *context);
+void blocks_sweep(uint32_t now, blocks_visitor *visitor, void *context);
 
 /* Visits every block, a region at a time and the regions in rising order. Takes no lock: all threads must be still. */
 void blocks_each(blocks_visitor *visitor, void *context);

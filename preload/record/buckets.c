@@ -11,7 +11,8 @@ static bool copy_blocks(struct buckets *to, const struct buckets *from)
 	for (const struct bucket *bucket = from->first; bucket < from->first + from->length; bucket++)
 		for (int i = 0; i < BUCKET_BLOCKS; i++)
 			if (bucket->tags[i] &&
-			    buckets_are_crowded(to, buckets_put(to, bucket->tags[i], bucket->entries[i])))
+			    buckets_are_crowded(
+				    to, buckets_put(to, bucket->tags[i], bucket->entries[i], bucket->weights[i])))
 				return false;
 	return true;
 }

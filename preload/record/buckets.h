@@ -21,16 +21,37 @@ enum {
 #define BUCKETS_ORDERED (1U << 16)
 #define BUCKETS_SCATTERED 0x49e3779cU
 
-struct entry {
-	uint32_t row;
-	uint16_t size, birth;
-	uint16_t weight; /* 0 if it is not a sample */
-} __attribute__((packed, aligned(2)));
+/* Compilers spill a narrow field narrow and may load it wide, which stalls. So an entry is one word. */
+static inline uint64_t entry_of(uint32_t row, uint64_t size, uint64_t birth)
+{
+	return row | size << 32 | birth << 48;
+}
+
+static inline uint32_t entry_row(uint64_t entry)
+{
+	return (uint32_t)entry;
+}
+
+static inline uint64_t entry_size(uint64_t entry)
+{
+	return entry >> 32 & UINT16_MAX;
+}
+
+static inline uint32_t entry_birth(uint64_t entry)
+{
+	return (uint32_t)(entry >> 48);
+}
 
 struct bucket {
-	uint16_t tags[BUCKET_BLOCKS];
-	uint16_t passed; /* how many blocks found it full */
-	struct entry entries[BUCKET_BLOCKS];
+	union {
+		struct {
+			uint16_t tags[BUCKET_BLOCKS];
+			uint16_t passed;		 /* how many blocks found it full */
+			uint16_t weights[BUCKET_BLOCKS]; /* 0 but for a sample */
+			uint64_t entries[BUCKET_BLOCKS];
+		};
+		arch_lanes lanes; /* tags are written through this too, or the next search would stall */
+	};
 } __attribute__((aligned(ARCH_CACHE_LINE)));
 
 struct buckets {
@@ -44,20 +65,35 @@ static inline uint32_t tag_place(uintptr_t tag_or_address)
 	return tag_or_address & (UINT16_MAX - TAG_USED - TAG_STAGE);
 }
 
-static inline enum block_stage tag_stage(uint16_t tag)
+static inline enum block_stage tag_stage(uint32_t tag)
 {
 	return (enum block_stage)((tag & TAG_STAGE) >> TAG_STAGE_SHIFT);
 }
 
-static inline uint16_t tag_of(uint32_t place, enum block_stage stage)
+static inline uint32_t tag_of(uint32_t place, enum block_stage stage)
 {
-	return (uint16_t)(place | stage << TAG_STAGE_SHIFT | TAG_USED);
+	return place | stage << TAG_STAGE_SHIFT | TAG_USED;
 }
 
-/* A bit for each tag that has `value` in the bits of `mask`. */
-static ALWAYS_INLINE uint32_t bucket_match(const struct bucket *bucket, uint32_t mask, uint32_t value)
+/* The tags that have `value`, which is not 0, in the bits of `mask`. */
+static ALWAYS_INLINE uint32_t bucket_match(const struct bucket *bucket, uint16_t mask, uint32_t value)
 {
-	return arch_match_words(bucket, mask, value) & ((1 << BUCKET_BLOCKS) - 1);
+	return arch_equal_lanes(bucket->lanes & (arch_lanes){ mask, mask, mask, mask, mask }, value);
+}
+
+static ALWAYS_INLINE uint32_t bucket_vacancies(const struct bucket *bucket)
+{
+	return arch_equal_lanes(~bucket->lanes & (arch_lanes){ TAG_USED, TAG_USED, TAG_USED, TAG_USED, TAG_USED },
+				TAG_USED);
+}
+
+static ALWAYS_INLINE arch_lanes bucket_lane(size_t index)
+{
+	static const arch_lanes lanes[BUCKET_BLOCKS] = {
+		{ 0xffff }, { 0, 0xffff }, { 0, 0, 0xffff }, { 0, 0, 0, 0xffff }, { 0, 0, 0, 0, 0xffff }
+	};
+
+	return lanes[index];
 }
 
 static ALWAYS_INLINE struct bucket *buckets_home(const struct buckets *table, uint32_t place)
@@ -71,7 +107,7 @@ static ALWAYS_INLINE struct bucket *buckets_after(const struct buckets *table, s
 }
 
 /* Gives the bucket that has the place, or NULL. */
-static ALWAYS_INLINE struct bucket *buckets_find(const struct buckets *table, uint32_t place, uint32_t *index)
+static ALWAYS_INLINE struct bucket *buckets_find(const struct buckets *table, uint32_t place, size_t *index)
 {
 	struct bucket *home = buckets_home(table, place), *bucket = home;
 
@@ -79,32 +115,57 @@ static ALWAYS_INLINE struct bucket *buckets_find(const struct buckets *table, ui
 		uint32_t found = bucket_match(bucket, UINT16_MAX - TAG_STAGE, place | TAG_USED);
 
 		if (found) {
-			*index = (uint32_t)__builtin_ctz(found);
+			*index = arch_first_lane(found);
 			return bucket;
 		}
 	} while (UNLIKELY(bucket->passed) && (bucket = buckets_after(table, bucket)) != home);
 	return NULL;
 }
 
+static ALWAYS_INLINE void bucket_put(struct bucket *bucket, uint32_t vacancies, uint32_t tag, uint64_t entry,
+				     uint32_t weight)
+{
+	size_t index = arch_first_lane(vacancies);
+
+	bucket->lanes |= bucket_lane(index) & arch_lanes_of(tag);
+	bucket->entries[index] = entry;
+	if (weight)
+		bucket->weights[index] = (uint16_t)weight;
+}
+
+/* Succeeds if one look shows that the place is not in the table, and that there is room for it. */
+static ALWAYS_INLINE bool buckets_put_at_home(struct buckets *table, uint32_t tag, uint64_t entry, uint32_t weight)
+{
+	struct bucket *home = buckets_home(table, tag_place(tag));
+
+	if (UNLIKELY(!table->length || home->passed || !bucket_vacancies(home) ||
+		     bucket_match(home, UINT16_MAX - TAG_STAGE, tag & ~TAG_STAGE)))
+		return false;
+	bucket_put(home, bucket_vacancies(home), tag, entry, weight);
+	table->blocks++;
+	return true;
+}
+
 /* There must be room. Gives the number of full buckets that it passed. */
-static ALWAYS_INLINE uint32_t buckets_put(struct buckets *table, uint16_t tag, struct entry entry)
+static ALWAYS_INLINE uint32_t buckets_put(struct buckets *table, uint32_t tag, uint64_t entry, uint32_t weight)
 {
 	struct bucket *bucket = buckets_home(table, tag_place(tag));
-	uint32_t empty, passed = 0;
+	uint32_t passed = 0;
 
-	for (; UNLIKELY(!(empty = bucket_match(bucket, UINT16_MAX, 0))); bucket = buckets_after(table, bucket)) {
+	for (; UNLIKELY(!bucket_vacancies(bucket)); bucket = buckets_after(table, bucket)) {
 		bucket->passed++;
 		passed++;
 	}
-	bucket->tags[__builtin_ctz(empty)] = tag;
-	bucket->entries[__builtin_ctz(empty)] = entry;
+	bucket_put(bucket, bucket_vacancies(bucket), tag, entry, weight);
 	table->blocks++;
 	return passed;
 }
 
-static ALWAYS_INLINE void buckets_erase(struct buckets *table, struct bucket *bucket, uint32_t index, uint32_t place)
+static ALWAYS_INLINE void buckets_erase(struct buckets *table, struct bucket *bucket, size_t index, uint32_t place)
 {
-	bucket->tags[index] = 0;
+	bucket->lanes &= ~bucket_lane(index);
+	if (bucket->weights[index])
+		bucket->weights[index] = 0;
 	table->blocks--;
 	for (struct bucket *full = buckets_home(table, place); UNLIKELY(full != bucket);
 	     full = buckets_after(table, full))

@@ -12,6 +12,7 @@ enum {
 	MOST_INTERVALS_PER_RUN = 100,
 	FEWEST_INTERVALS_PER_RUN = 12,
 	INTERVAL_PER_PAUSE = 500,
+	MOVE_BITS = 5,
 	SMALL_HEAP = 256 << 10,
 	LARGE_BLOCK = 16 << 10,
 };
@@ -25,14 +26,18 @@ static struct state {
 	struct series records, marks;
 } state;
 
+/* Blocks of one row mostly make the same move, so it is booked once for the lot. */
+struct move {
+	uint32_t from, to, type;
+	uint32_t old;
+	int32_t blocks;
+	int64_t bytes;
+};
+
 struct sweep {
 	struct slot *slot;
-	uint16_t now;
-	/* Neighbours mostly make the same move, so it is booked once for the lot. */
-	uint32_t from, to, type;
-	bool old;
-	int64_t bytes;
-	int32_t blocks;
+	uint32_t now;
+	struct move moves[1 << MOVE_BITS];
 };
 
 void census_start(uint64_t interval_ns)
@@ -43,16 +48,14 @@ void census_start(uint64_t interval_ns)
 	census_next_poll_ns = 0;
 }
 
-static void book_move(struct sweep *sweep)
+static void book_move(struct rows *rows, const struct move *move)
 {
-	struct rows *rows = &sweep->slot->rows;
-	uint32_t from = sweep->blocks ? rows_own_twin(rows, sweep->from) : 0;
+	uint32_t from = move->blocks ? rows_own_twin(rows, move->from) : 0;
 
 	if (from) {
-		rows_change_live(rows, from, &header->heap, -sweep->bytes, -sweep->blocks);
-		rows_change_live(rows, sweep->to, &header->heap, sweep->bytes, sweep->blocks);
+		rows_change_live(rows, from, &header->heap, -move->bytes, -move->blocks);
+		rows_change_live(rows, move->to, &header->heap, move->bytes, move->blocks);
 	}
-	sweep->bytes = sweep->blocks = 0;
 }
 
 /* A large or sampled block often sets off the very sweep that finds it, before its constructor has run. */
@@ -62,18 +65,15 @@ static bool may_be_unfinished(const struct sweep *sweep, const struct block *blo
 	       (block->size >= LARGE_BLOCK || block->address == sweep->slot->heap.last_block);
 }
 
-static NOINLINE void begin_move(struct sweep *sweep, uint32_t from, uint32_t type, bool old)
+static NOINLINE void begin_move(struct rows *rows, struct move *move, uint32_t from, uint32_t type, bool old)
 {
-	struct rows *rows = &sweep->slot->rows;
-	struct raw_key key = row_at(from)->key;
+	struct raw_key key = rows_key_moved(row_at(from)->key, type, old);
 
-	book_move(sweep);
-	key.detail = type;
-	key.flags |= old ? RAW_OLD : 0;
-	sweep->from = from;
-	sweep->type = type;
-	sweep->old = old;
-	sweep->to = header->full_errno ? rows_existing(rows, &key) : rows_find(rows, key);
+	book_move(rows, move);
+	*move = (struct move){ .from = from,
+			       .to = header->full_errno ? rows_existing(rows, key) : rows_find(rows, key),
+			       .type = type,
+			       .old = old };
 }
 
 /* A block is read when new and when it turns old, and in the sweep after the first if that one may have been early. */
@@ -82,17 +82,20 @@ static ALWAYS_INLINE void classify(struct block *block, void *context)
 	struct sweep *sweep = context;
 	uint32_t type = vtables_read(&sweep->slot->walker.nodes, block->address, block->size);
 	bool old = block_has_aged(block->birth, sweep->now);
-	uint32_t known_type = block->stage == BLOCK_NEW ? 0 : row_at(block->row)->key.detail;
+	bool stays = !old && type == (block->stage == BLOCK_NEW ? 0 : row_at(block->row)->key.detail);
 
 	block->stage = old ? BLOCK_OLD : may_be_unfinished(sweep, block) ? BLOCK_UNSURE : BLOCK_YOUNG;
-	if (!old && type == known_type)
+	if (stays)
 		return;
-	if (sweep->from != block->row || sweep->type != type || sweep->old != old)
-		begin_move(sweep, block->row, type, old);
-	if (sweep->to) {
-		sweep->bytes += (int64_t)(block->size * block->weight);
-		sweep->blocks += (int32_t)block->weight;
-		block->row = sweep->to;
+
+	struct move *move = &sweep->moves[(block->row + old) * (uint32_t)(GOLDEN_RATIO >> 32) >> (32 - MOVE_BITS)];
+
+	if (move->from != block->row || move->type != type || move->old != old)
+		begin_move(&sweep->slot->rows, move, block->row, type, old);
+	if (move->to) {
+		move->bytes += (int64_t)(block->size * block->weight);
+		move->blocks += (int32_t)block->weight;
+		block->row = move->to;
 	}
 }
 
@@ -102,7 +105,8 @@ static FLATTEN NOINLINE void sweep_blocks(struct slot *slot)
 
 	vtables_begin();
 	blocks_sweep(sweep.now, classify, &sweep);
-	book_move(&sweep);
+	for (size_t i = 0; i < 1 << MOVE_BITS; i++)
+		book_move(&slot->rows, &sweep.moves[i]);
 }
 
 void census_sweep(struct slot *slot)

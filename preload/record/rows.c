@@ -6,7 +6,7 @@ enum { FIRST_BUCKETS = 64, ROWS_PER_DEPTH = 16 };
 
 static void link_row(struct rows *rows, uint32_t ref)
 {
-	uint32_t *bucket = rows_bucket(rows, &row_at(ref)->key);
+	uint32_t *bucket = rows_bucket(rows, row_at(ref)->key);
 
 	row_at(ref)->own[ROW_NEXT] = *bucket;
 	*bucket = ref;
@@ -77,18 +77,23 @@ static uint32_t charge_a_caller(struct rows *rows, struct raw_key key)
 	for (uint32_t node = key.node; node; node = parent_of(node))
 		depth++;
 	for (;; key.node = parent_of(key.node), depth--) {
-		uint32_t ref = rows_existing(rows, &key);
+		uint32_t ref = rows_existing(rows, key);
 
 		if (ref || (depth <= affordable_depth && (ref = append(rows, key))) || !key.node)
 			return ref;
 	}
 }
 
-NOINLINE uint32_t rows_add(struct rows *rows, struct raw_key key)
+static NOINLINE uint32_t add(struct rows *rows, struct raw_key key)
 {
 	uint32_t ref = header->full_errno ? 0 : append(rows, key);
 
 	return ref ?: charge_a_caller(rows, key);
+}
+
+NOINLINE uint32_t rows_find(struct rows *rows, struct raw_key key)
+{
+	return rows_existing(rows, key) ?: add(rows, key);
 }
 
 NOINLINE uint32_t rows_find_twin(struct rows *rows, uint32_t ref, struct twin *twin)

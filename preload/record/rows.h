@@ -8,6 +8,7 @@
 #include "stack/tree.h"
 
 #include <string.h>
+#include <sys/single_threaded.h>
 
 enum { ROW_NEXT, ROW_OWNER };	 /* the use of raw_row.own */
 #define ROW_HAD_LIVE 0x80000000U /* in ROW_OWNER: the last history record is not zero */
@@ -25,7 +26,6 @@ struct rows {
 	} twins[1 << ROWS_TWIN_BITS];
 };
 
-uint32_t rows_add(struct rows *rows, struct raw_key key);
 uint32_t rows_find_twin(struct rows *rows, uint32_t ref, struct twin *twin);
 void rows_save_history(struct rows *rows, uint32_t ref, uint32_t census);
 
@@ -34,12 +34,35 @@ static inline struct raw_row *row_at(uint32_t ref)
 	return arena_at(ref);
 }
 
-static inline uint32_t *rows_bucket(const struct rows *rows, const struct raw_key *key)
-{
+/* Keys are compared and changed as words: after a narrow store, a wide load would stall. */
+union row_key {
+	struct raw_key fields;
 	uint64_t words[2];
+};
 
-	memcpy(words, key, sizeof(words));
-	return &rows->buckets[(words[0] + words[1] * GOLDEN_RATIO) * GOLDEN_RATIO >> 36 & rows->mask];
+static ALWAYS_INLINE bool rows_same_key(struct raw_key one, struct raw_key other)
+{
+	const union row_key a = { one }, b = { other };
+
+	return a.words[0] == b.words[0] && a.words[1] == b.words[1];
+}
+
+/* The key for a block of this row, once it has this type and age. */
+static inline struct raw_key rows_key_moved(struct raw_key key, uint32_t type, bool old)
+{
+	union row_key moved = { key };
+	const union row_key type_bits = { { .detail = UINT32_MAX } },
+			    added = { { .detail = type, .flags = old ? RAW_OLD : 0 } };
+
+	moved.words[1] = (moved.words[1] & ~type_bits.words[1]) | added.words[1];
+	return moved.fields;
+}
+
+static inline uint32_t *rows_bucket(const struct rows *rows, struct raw_key key)
+{
+	const union row_key by = { key };
+
+	return &rows->buckets[(by.words[0] + by.words[1] * GOLDEN_RATIO) * GOLDEN_RATIO >> 36 & rows->mask];
 }
 
 /* Note [Finding a row]
@@ -55,34 +78,29 @@ static inline bool rows_owns(const struct rows *rows, const struct raw_row *row)
 	return (row->own[ROW_OWNER] & ~ROW_HAD_LIVE) == rows->owner;
 }
 
-static inline uint32_t rows_existing(const struct rows *rows, const struct raw_key *key)
+static inline uint32_t rows_existing(const struct rows *rows, struct raw_key key)
 {
 	uint32_t ref;
 
-	for (int i = 0; key->node && i < TREE_ROW_LINKS; i++) {
-		if (!(ref = LOAD(rows_on_node(key->node)[i])))
+	for (int i = 0; key.node && i < TREE_ROW_LINKS; i++) {
+		if (!(ref = LOAD(rows_on_node(key.node)[i])))
 			return 0;
-		if (memcmp(&row_at(ref)->key, key, sizeof(*key)) == 0 && rows_owns(rows, row_at(ref)))
+		if (rows_same_key(row_at(ref)->key, key) && rows_owns(rows, row_at(ref)))
 			return ref;
 	}
 	ref = rows->buckets ? *rows_bucket(rows, key) : 0;
-	while (ref && memcmp(&row_at(ref)->key, key, sizeof(*key)) != 0)
+	while (ref && !rows_same_key(row_at(ref)->key, key))
 		ref = row_at(ref)->own[ROW_NEXT];
 	return ref;
 }
 
 /* Finds or adds the row. If the file cannot grow, gives one for a caller, or at worst 0. */
-static inline uint32_t rows_find(struct rows *rows, struct raw_key key)
-{
-	uint32_t ref = rows_existing(rows, &key);
-
-	return LIKELY(ref) ? ref : rows_add(rows, key);
-}
+uint32_t rows_find(struct rows *rows, struct raw_key key);
 
 /* The same, but tries first the row that `hint` holds from last time, which is our own or 0. */
-static inline uint32_t rows_find_again(struct rows *rows, struct raw_key key, uint32_t *hint)
+static ALWAYS_INLINE uint32_t rows_find_again(struct rows *rows, struct raw_key key, uint32_t *hint)
 {
-	if (!*hint || memcmp(&row_at(*hint)->key, &key, sizeof(key)) != 0)
+	if (UNLIKELY(!*hint || !rows_same_key(row_at(*hint)->key, key)))
 		*hint = rows_find(rows, key);
 	return *hint;
 }
@@ -91,6 +109,9 @@ static inline uint32_t rows_find_again(struct rows *rows, struct raw_key key, ui
  * it is a cache miss, and we remember the answer. */
 static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
 {
+	if (__libc_single_threaded)
+		return ref;
+
 	struct twin *twin = &rows->twins[ref * (uint32_t)(GOLDEN_RATIO >> 32) >> (32 - ROWS_TWIN_BITS)];
 
 	if (twin->foreign == ref)
@@ -100,11 +121,11 @@ static inline uint32_t rows_own_twin(struct rows *rows, uint32_t ref)
 }
 
 /* See Note [History and peak]. */
-static inline void rows_change_live(struct rows *rows, uint32_t ref, const struct raw_gauge *gauge, int64_t bytes,
-				    int32_t blocks)
+static inline struct raw_row *rows_change_live(struct rows *rows, uint32_t ref, const struct raw_gauge *gauge,
+					       int64_t bytes, int32_t blocks)
 {
 	struct raw_row *row = row_at(ref);
-	uint32_t epoch = LOAD(gauge->peak_epoch), census = LOAD(header->census_count);
+	uint32_t epoch = PEEK(gauge->peak_epoch), census = PEEK(header->census_count);
 
 	if (row->peak_epoch != epoch) {
 		row->at_peak = row->live;
@@ -114,11 +135,12 @@ static inline void rows_change_live(struct rows *rows, uint32_t ref, const struc
 		rows_save_history(rows, ref, census);
 	row->live += bytes;
 	row->live_count += (uint32_t)blocks;
+	return row;
 }
 
 static inline uint8_t rows_size_class(uint64_t size)
 {
-	return size <= 1 ? 0 : (uint8_t)(64 - __builtin_clzll(size - 1));
+	return (uint8_t)(63 ^ __builtin_clzll(2 * (size - (size != 0)) + 1));
 }
 
 #endif

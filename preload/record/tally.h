@@ -37,6 +37,13 @@ static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t
 	return false;
 }
 
+/* For an allocation that is in the totals, and whose footprint the caller books. */
+static inline void tally_note_recorded(size_t size)
+{
+	tally.allocations_known++;
+	tally.bytes_known += size;
+}
+
 /* Brings the next report nearer, without counting anything. */
 static inline void tally_hasten(size_t bytes)
 {

@@ -12,9 +12,10 @@ enum { KNOWN_BITS = 8, PAGE_BITS = 6, SPAN = 64 << 10, GLIBC_SPAN = 1 << 20, LON
 
 static BULKY struct cache {
 	uint32_t generation;
-	uintptr_t span;		/* the start of the last that was asked about */
-	uintptr_t readable_end; /* it can be read up to here */
-	uint32_t probes;
+	uintptr_t span;			   /* the start of the last that was asked about */
+	uint32_t probes;		   /* in that span */
+	uintptr_t heap_start, heap_length; /* a part that can be read */
+	uintptr_t break_length;
 	uintptr_t outside_modules[1 << PAGE_BITS];
 	struct {
 		uintptr_t word;
@@ -48,7 +49,8 @@ void vtables_begin(void)
 	if (cache.generation != generation)
 		forget();
 	cache.generation = generation;
-	cache.span = 0;
+	cache.span = cache.heap_length = 0;
+	cache.break_length = MAX((uintptr_t)LOAD(current_break), first_break) - first_break;
 	memset(cache.outside_modules, 0, sizeof(cache.outside_modules));
 }
 
@@ -88,51 +90,49 @@ static NOINLINE bool look_up(struct series *nodes, uintptr_t word, uint32_t *nod
 	return steady;
 }
 
-static bool is_below_break(uintptr_t address)
+static bool is_in_known_heap(uintptr_t address)
 {
-	return (address >= first_break) & (address < (uintptr_t)LOAD(current_break));
+	return address - cache.heap_start < cache.heap_length;
+}
+
+static void know_heap(uintptr_t start, uintptr_t end)
+{
+	cache.heap_start = start;
+	cache.heap_length = end - start;
 }
 
 /* The program may have protected a block that has its pages to itself, or freed one behind our back, after which the
  * allocator may have unmapped it. Small blocks lie in arenas, which have no holes smaller than a span (glibc's have
  * none at all), so asking at both ends will do. */
-static bool can_read(uintptr_t object, size_t size)
+static NOINLINE bool can_read(uintptr_t object, size_t size)
 {
-	uintptr_t span = object & -span_size;
+	uintptr_t span = object & -span_size, end = (uintptr_t)LOAD(current_break);
 
-	if (object % ARCH_PAGE && is_below_break(object))
+	if (object % ARCH_PAGE && object >= first_break && object < end) {
+		know_heap(first_break, end);
+		cache.span = 0;
 		return true;
-	if (object % ARCH_PAGE == 0 || size >= ARCH_PAGE)
-		return sys_readable(object);
-	if (cache.span != span) {
-		cache.span = cache.readable_end = span;
-		cache.probes = 0;
 	}
-	if (object < cache.readable_end)
-		return true;
 	if (!sys_readable(object))
 		return false;
+	if (object % ARCH_PAGE == 0 || size >= ARCH_PAGE)
+		return true;
+	if (cache.span != span) {
+		cache.span = span;
+		cache.probes = 0;
+	}
 	if (++cache.probes == LONE_PROBES && sys_readable(span))
-		cache.readable_end = sys_readable(span + span_size - 1) ? span + span_size : object;
-	if (cache.readable_end > span)
-		cache.readable_end = MAX(cache.readable_end, round_up(object, ARCH_PAGE));
+		know_heap(span, sys_readable(span + span_size - 1) ? span + span_size : round_up(object, ARCH_PAGE));
+	else if (cache.heap_start == span && cache.heap_length)
+		know_heap(span, round_up(object, ARCH_PAGE));
 	return true;
 }
 
-uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
+static NOINLINE uint32_t type_of(struct series *nodes, uintptr_t word, uintptr_t *outside)
 {
-	if (size < sizeof(uintptr_t) || !can_read(object, size))
-		return 0;
-
-	uintptr_t word = __atomic_load_n((const uintptr_t *)object, __ATOMIC_RELAXED);
-	uintptr_t *outside = &cache.outside_modules[word / ARCH_PAGE % (1 << PAGE_BITS)];
 	__typeof__(&cache.known[0]) known = &cache.known[word * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
 	struct dl_find_object found;
 
-	/* Without short cuts, since what blocks begin with is hard to predict. */
-	if (LIKELY((word < ARCH_PAGE) | (word % sizeof(word) != 0) | (word >> ARCH_ADDRESS_BITS != 0) |
-		   is_below_break(word) | (*outside == word / ARCH_PAGE)))
-		return 0;
 	if (known->word == word)
 		return known->node;
 	if (_dl_find_object((void *)word, &found) != 0) {
@@ -143,4 +143,23 @@ uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
 		return 0;
 	known->word = word;
 	return known->node;
+}
+
+uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
+{
+	const uintptr_t no_pointer_has = ~0ULL << ARCH_ADDRESS_BITS | (sizeof(uintptr_t) - 1);
+
+	if (UNLIKELY(size - sizeof(uintptr_t) >= ARCH_PAGE - sizeof(uintptr_t) || object % ARCH_PAGE == 0 ||
+		     !is_in_known_heap(object)) &&
+	    (size < sizeof(uintptr_t) || !can_read(object, size)))
+		return 0;
+
+	uintptr_t word = PEEK(*(const uintptr_t *)object);
+	uintptr_t *outside = &cache.outside_modules[word / ARCH_PAGE % (1 << PAGE_BITS)];
+
+	/* Without short cuts, since what blocks begin with is hard to predict. */
+	if (LIKELY((((word - ARCH_PAGE) & no_pointer_has) != 0) | (word - first_break < cache.break_length) |
+		   (*outside == word / ARCH_PAGE)))
+		return 0;
+	return type_of(nodes, word, outside);
 }

@@ -49,7 +49,7 @@ static void restart_after_fork(void)
 	names_forget();
 	blocks_forget();
 	filter_forget();
-	heap_sampling = false;
+	gauge_is_sampling = false;
 	if (heir_inherit(level_forget(), allocator.is_glibc))
 		real_leave_fast_path();
 	budget_forget();

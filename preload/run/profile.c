@@ -183,9 +183,9 @@ void profile_end(enum raw_end kind, int code)
 	if (slot->timer.perf_page) /* a perf signal on its way would kill the next image */
 		timer_stop(&slot->timer);
 	if (kind == RAW_END_EXEC)
-		heap_settle(slot);
+		gauge_settle(slot);
 	else
-		heap_stop_sampling(slot);
+		gauge_stop_sampling(slot);
 	if (kind == RAW_END_EXIT && retainers_wanted)
 		find_retainers(slot);
 	slots_publish_totals();

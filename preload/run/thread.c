@@ -167,7 +167,7 @@ static void on_thread_end(void *value)
 
 	if (!slot)
 		return;
-	heap_stop_sampling(slot);
+	gauge_stop_sampling(slot);
 	slot_end(slot);
 	guest_leave();
 }

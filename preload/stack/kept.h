@@ -17,26 +17,17 @@ static ALWAYS_INLINE bool kept_holds(const struct walk_check *check)
 	return *check->address == check->word;
 }
 
-/* Gives the innermost frame from `frame` outwards whose caller has changed, or the base if all are still there. */
-static ALWAYS_INLINE struct kept_frame *kept_first_change(struct walk_lists *lists, struct kept_frame *frame)
+/* Gives the end of the innermost of the frame's checks that fails, or 0 if all hold. */
+static ALWAYS_INLINE size_t kept_first_failure(const struct walk_lists *lists, const struct kept_frame *frame)
 {
-	struct kept_frame *changed = frame;
-
-	while (changed >= lists->kept + 4 && kept_holds(&changed[0].link) && kept_holds(&changed[-1].link) &&
-	       kept_holds(&changed[-2].link) && kept_holds(&changed[-3].link))
-		changed -= 4;
-	while (changed > lists->kept && kept_holds(&changed->link))
-		changed--;
-	if (changed > lists->kept)
-		return changed;
-
-	uint32_t left = frame->checks;
-
-	while (left && kept_holds(&lists->checks[left - 1]))
-		left--;
-	while (left && changed->checks < left)
-		changed++;
-	return changed;
+	for (const struct walk_check *end = lists->checks + frame->checks; end > lists->checks + WALK_GROUP;
+	     end -= WALK_GROUP) {
+#pragma GCC unroll WALK_GROUP
+		for (int i = 1; i <= WALK_GROUP; i++)
+			if (UNLIKELY(!kept_holds(end - i)))
+				return (size_t)(end - lists->checks) - (size_t)i + 1;
+	}
+	return 0;
 }
 
 #endif

@@ -4,47 +4,59 @@
 #include "stack/kept.h"
 #include "stack/step.h"
 
-enum { TABLE_BITS = 10, WALKS_BEFORE_TABLE = 1 << 14, MOST_WORDS = 24 };
+enum { TABLE_BITS = 10, WALKS_BEFORE_TABLE = 1 << 14, GROUP = WALK_GROUP, GROUPS = 4 };
 
 struct repeat {
 	uintptr_t pc, sp;
 	uintptr_t fp, outer_fp; /* 0 where the walk did not depend on it */
 	uintptr_t outer_sp;
-	uint32_t node, outer_node;
-	uint32_t generation, hint;
-	uint32_t outer_depth, count;
-	uint64_t words[MOST_WORDS]; /* each is a word's distance from sp, and above that its value */
-};
-
-enum { DISTANCE_BITS = 64 - ARCH_ADDRESS_BITS - 1 };
+	uint32_t outer_node, generation;
+	uint16_t outer_depth, groups;
+	struct sighting sighting;
+	struct group {
+		uint16_t distances[GROUP]; /* from sp */
+		uintptr_t words[GROUP];
+	} group[GROUPS];
+} __attribute__((aligned(ARCH_CACHE_LINE)));
 
 static uintptr_t fp_if_needed(const struct kept_frame *frame)
 {
 	return frame->needs_fp ? frame->at.fp : 0;
 }
 
-static ALWAYS_INLINE bool is_repeat(const struct repeat *repeat, struct walker *walker, const struct position *from)
+static ALWAYS_INLINE bool group_holds(const struct group *group, uintptr_t sp)
+{
+#pragma GCC unroll GROUP
+	for (int i = 0; i < GROUP; i++)
+		if (UNLIKELY(*(const uintptr_t *)(sp + group->distances[i]) != group->words[i]))
+			return false;
+	return true;
+}
+
+static ALWAYS_INLINE bool is_repeat(const struct repeat *repeat, struct walker *walker, struct position from)
 {
 	struct kept_frame *outer = &walker->lists->kept[repeat->outer_depth];
 
-	if (repeat->pc != from->pc || repeat->sp != from->sp || (repeat->fp && repeat->fp != from->fp) ||
-	    repeat->outer_depth > walker->depth || outer->node != repeat->outer_node ||
-	    outer->at.sp != repeat->outer_sp || (repeat->outer_fp && repeat->outer_fp != outer->at.fp) ||
-	    repeat->generation != LOAD(modules_generation) || walker->region_count ||
-	    repeat->outer_sp > step_known_end(walker, from->sp))
+	if (UNLIKELY(repeat->pc != from.pc || repeat->sp != from.sp || (repeat->fp && repeat->fp != from.fp) ||
+		     repeat->outer_depth > walker->depth || outer->node != repeat->outer_node ||
+		     outer->at.sp != repeat->outer_sp || (repeat->outer_fp && repeat->outer_fp != outer->at.fp) ||
+		     repeat->generation != LOAD(modules_generation) || walker->region_count ||
+		     from.sp < walker->stack_start || repeat->outer_sp > walker->stack_end))
 		return false;
-	for (const uint64_t *word = repeat->words; word < repeat->words + repeat->count; word++)
-		if (*(const uintptr_t *)(from->sp + (uint16_t)*word) != *word >> DISTANCE_BITS)
+	for (const struct group *group = repeat->group; group < repeat->group + repeat->groups; group++)
+		if (!group_holds(group, from.sp))
 			return false;
-	return kept_first_change(walker->lists, outer) == walker->lists->kept;
+	return !kept_first_failure(walker->lists, outer);
 }
 
-static ALWAYS_INLINE bool add_word(uint64_t *word, const struct walk_check *check, uintptr_t sp, uintptr_t span)
+static ALWAYS_INLINE bool add_word(struct repeat *repeat, uint32_t index, const struct walk_check *check,
+				   uintptr_t span)
 {
-	uintptr_t distance = (uintptr_t)check->address - sp;
+	uintptr_t distance = (uintptr_t)check->address - repeat->sp;
 
-	*word = check->word << DISTANCE_BITS | distance;
-	return distance < span && check->word >> (64 - DISTANCE_BITS) == 0;
+	repeat->group[index / GROUP].distances[index % GROUP] = (uint16_t)distance;
+	repeat->group[index / GROUP].words[index % GROUP] = check->word;
+	return distance < span;
 }
 
 static void remember(struct repeat *repeat, const struct walker *walker, const struct position *from)
@@ -52,54 +64,57 @@ static void remember(struct repeat *repeat, const struct walker *walker, const s
 	const struct walk_lists *lists = walker->lists;
 	const struct kept_frame *leaf = &lists->kept[walker->depth], *outer = &lists->kept[walker->joined_depth];
 	uintptr_t span = outer->at.sp - from->sp;
-	uint64_t *word = repeat->words;
+	uint32_t count = 0;
 	bool fits = true;
 
-	if (!walker->depth || !walker->joined_depth || walker->cut || walker->region_count || span >> DISTANCE_BITS ||
-	    (leaf - outer) + (leaf->checks - outer->checks) > MOST_WORDS)
+	repeat->pc = 0;
+	if (!walker->depth || !walker->joined_depth || walker->cut || walker->region_count || span > UINT16_MAX ||
+	    leaf->checks - outer->checks > GROUPS * GROUP)
 		return;
-	for (const struct kept_frame *frame = leaf; frame > outer; frame--)
-		fits &= add_word(word++, &frame->link, from->sp, span);
+	repeat->sp = from->sp;
 	for (uint32_t i = leaf->checks; i > outer->checks; i--)
-		fits &= add_word(word++, &lists->checks[i - 1], from->sp, span);
+		fits &= add_word(repeat, count++, &lists->checks[i - 1], span);
+	while (count % GROUP)
+		add_word(repeat, count++, &lists->checks[outer->checks], span);
 	repeat->fp = fp_if_needed(leaf);
 	repeat->outer_fp = fp_if_needed(outer);
 	fits &= leaf->needs_fp == (repeat->fp != 0) && outer->needs_fp == (repeat->outer_fp != 0);
 	repeat->pc = fits ? from->pc : 0;
-	repeat->sp = from->sp;
 	repeat->outer_sp = outer->at.sp;
-	repeat->node = leaf->node;
 	repeat->outer_node = outer->node;
 	repeat->generation = walker->generation;
-	repeat->outer_depth = walker->joined_depth;
-	repeat->count = (uint32_t)(word - repeat->words);
+	repeat->outer_depth = (uint16_t)walker->joined_depth;
+	repeat->groups = (uint16_t)(count / GROUP);
 }
 
-static NOINLINE uint32_t walk_without_table(struct repeats *repeats, struct walker *walker, const struct position *from)
+static NOINLINE struct sighting *walk(struct repeats *repeats, struct repeat *repeat, struct walker *walker,
+				      const uintptr_t *frame)
 {
-	if (++repeats->walks == WALKS_BEFORE_TABLE)
+	const struct position from = arch_caller_of(frame);
+	struct sighting *sighting = repeat ? &repeat->sighting : &repeats->lone;
+
+	repeats->last_node = walker_walk(walker, &from, NULL);
+	if (sighting->node != repeats->last_node)
+		*sighting = (struct sighting){ .node = repeats->last_node };
+	if (repeat)
+		remember(repeat, walker, &from);
+	else if (++repeats->walks == WALKS_BEFORE_TABLE)
 		repeats->table = pool_take(sizeof(struct repeat) << TABLE_BITS);
-	return walker_walk(walker, from, NULL);
-}
-
-static NOINLINE uint32_t walk_and_remember(struct repeat *repeat, struct walker *walker, const struct position *from)
-{
-	uint32_t node = walker_walk(walker, from, NULL);
-
-	remember(repeat, walker, from);
-	return node;
+	return sighting;
 }
 
 /* Callers of one wrapper often have the same sp, and then the stack before tells them apart. */
-uint32_t repeats_walk(struct repeats *repeats, struct walker *walker, const struct position *from, uint32_t **hint)
+struct sighting *repeats_walk(struct repeats *repeats, struct walker *walker, const uintptr_t *frame)
 {
 	if (UNLIKELY(!repeats->table))
-		return walk_without_table(repeats, walker, from);
+		return walk(repeats, NULL, walker, frame);
 
-	uint64_t key = from->pc + (from->sp << 16) + ((uint64_t)repeats->last_node << 28);
+	const struct position from = arch_caller_of(frame);
+	uint64_t key = from.pc + (from.sp << 16) + ((uint64_t)repeats->last_node << 28);
 	struct repeat *repeat = &repeats->table[key * GOLDEN_RATIO >> (64 - TABLE_BITS)];
 
-	*hint = &repeat->hint;
-	repeats->last_node = is_repeat(repeat, walker, from) ? repeat->node : walk_and_remember(repeat, walker, from);
-	return repeats->last_node;
+	if (UNLIKELY(!is_repeat(repeat, walker, from)))
+		return walk(repeats, repeat, walker, frame);
+	repeats->last_node = repeat->sighting.node;
+	return &repeat->sighting;
 }

@@ -10,13 +10,21 @@
 
 #include "stack/walk.h"
 
+enum { REPEATS_HINTS = 4 };
+
+struct sighting {
+	uint32_t node;
+	uint32_t hints[REPEATS_HINTS]; /* the caller's to use; zeros when the stack is new to us */
+};
+
 /* Starts as zeros. */
 struct repeats {
 	struct repeat *table;
 	uint32_t walks, last_node;
+	struct sighting lone;
 };
 
-/* As walker_walk(). May point `hint` at a word that is the caller's to use, and is mostly the same for one stack. */
-uint32_t repeats_walk(struct repeats *repeats, struct walker *walker, const struct position *from, uint32_t **hint);
+/* As walker_walk(), from the caller of the function whose frame this is. The result holds until the next call. */
+struct sighting *repeats_walk(struct repeats *repeats, struct walker *walker, const uintptr_t *frame);
 
 #endif

@@ -8,14 +8,12 @@
 
 enum { LONGEST_WALK = (WALK_DEPTH + RAW_WHOLE_DEPTH) / 2 };
 
-static const uintptr_t no_link;
-
 static void start_anew(struct walker *walker, bool cut)
 {
 	uint32_t node = cut ? tree_note(&walker->nodes, walker->base, RAW_NOTE_CUT) : walker->base;
 
 	walker->cut = cut;
-	walker->lists->kept[0] = (struct kept_frame){ .link.address = &no_link, .at.sp = UINTPTR_MAX, .node = node };
+	walker->lists->kept[0] = (struct kept_frame){ .at.sp = UINTPTR_MAX, .node = node, .checks = WALK_GROUP };
 }
 
 void walker_init(struct walker *walker, struct walk_lists *lists, char *work_stack)
@@ -33,6 +31,10 @@ void walker_set_base(struct walker *walker, uint32_t base)
 
 static NOINLINE void forget_addresses(struct walker *walker)
 {
+	static const uintptr_t zero;
+
+	for (int i = 0; i < WALK_GROUP; i++)
+		walker->lists->checks[i] = (struct walk_check){ &zero, 0 };
 	walker->generation = LOAD(modules_generation);
 	walker->depth = 0;
 	if (walker->has_steps)
@@ -88,24 +90,31 @@ static ALWAYS_INLINE uint32_t descend(struct walker *walker, struct walk_lists *
 	return step->node;
 }
 
-/* For a frame that follows no simple rule, or whose caller needs the fp that it saved. */
+static ALWAYS_INLINE struct walk_check return_address_of(const struct kept_frame *outer)
+{
+	return (struct walk_check){ (const uintptr_t *)(outer->at.sp + ARCH_RETURN_SLOT), outer->at.pc + 1 };
+}
+
+/* For a frame that follows no simple rule, or whose caller needs the fp that it saved. Leaves room for a return address
+ * from each frame that may follow. */
 static NOINLINE void add_checks(struct walk *walk, struct kept_frame *frame, struct rule rule)
 {
 	struct walk_lists *lists = walk->walker->lists;
 	const struct kept_frame *outer = frame - 1;
 	bool simple = rule.kind == RULE_SP || rule.kind == RULE_FP;
-	uint32_t count = simple ? outer->needs_fp && rule.fp_slot : (uint32_t)rule.offset;
+	uint32_t count = simple ? 1U + (outer->needs_fp && rule.fp_slot) : (uint32_t)rule.offset;
 
 	frame->needs_fp = rule.kind == RULE_SP ? outer->needs_fp && !rule.fp_slot : rule.kind != RULE_END;
-	if (!simple)
-		frame->link = (struct walk_check){ &no_link, 0 };
-	if (frame->checks + count > WALK_CHECKS) {
+	frame->checks = outer->checks;
+	if (frame->checks + count + (lists->kept + WALK_DEPTH - frame) > WALK_CHECKS) {
 		walk->repeatable = false;
 		walk->rare_checks -= simple ? 0 : count;
-	} else if (simple && count) {
+	} else if (simple) {
 		const uintptr_t *slot = (const uintptr_t *)outer->at.sp + rule.fp_slot;
 
-		lists->checks[frame->checks++] = (struct walk_check){ slot, *slot };
+		if (count > 1)
+			lists->checks[frame->checks++] = (struct walk_check){ slot, *slot };
+		lists->checks[frame->checks++] = return_address_of(outer);
 	} else {
 		while (count--)
 			lists->checks[frame->checks++] = lists->rare_checks[--walk->rare_checks];
@@ -123,14 +132,15 @@ static ALWAYS_INLINE struct kept_frame *keep_frames(struct walk *walk, struct wa
 		const struct kept_frame *outer = frame++;
 
 		fresh--;
-		frame->link =
-			(struct walk_check){ (const uintptr_t *)(outer->at.sp + ARCH_RETURN_SLOT), outer->at.pc + 1 };
 		frame->at = fresh->at;
-		frame->checks = outer->checks;
 		frame->regions = outer->regions;
-		frame->needs_fp = false;
-		if (UNLIKELY(fresh->rule.kind != RULE_SP || outer->needs_fp))
+		if (UNLIKELY(fresh->rule.kind != RULE_SP || outer->needs_fp)) {
 			add_checks(walk, frame, fresh->rule);
+		} else {
+			lists->checks[outer->checks] = return_address_of(outer);
+			frame->checks = outer->checks + 1;
+			frame->needs_fp = false;
+		}
 		if (UNLIKELY(walker->region_count) && fresh->rule.kind != RULE_END)
 			node = add_regions(walker, node, &frame->regions, outer);
 		frame->node = node = descend(walker, lists, node, fresh);
@@ -166,13 +176,14 @@ static ALWAYS_INLINE struct kept_frame *find_frames(struct walk *walk, struct wa
 			kept--;
 		if (kept->at.sp == at.sp && kept->at.pc == at.pc && (!kept->needs_fp || kept->at.fp == at.fp) &&
 		    can_join(walker, kept, fresh)) {
-			struct kept_frame *changed = kept_first_change(lists, kept);
+			size_t failure = kept_first_failure(lists, kept);
 
-			if (changed == lists->kept) {
+			if (!failure) {
 				*end = fresh;
 				return kept;
 			}
-			kept = changed - 1;
+			while (kept->checks >= failure)
+				kept--;
 		}
 
 		struct rule rule = rules_find(rules, at.pc);

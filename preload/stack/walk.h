@@ -8,7 +8,8 @@
 
 enum {
 	WALK_DEPTH = 2112, /* frames kept; past RAW_WHOLE_DEPTH, so that a cut stack can be reused too */
-	WALK_CHECKS = 2 * WALK_DEPTH,
+	WALK_CHECKS = 3 * WALK_DEPTH,
+	WALK_GROUP = 4, /* checks are made so many at a time */
 	WALK_REGIONS = 255,
 	WALK_STEP_BITS = 7,
 	WALK_WORK_STACK = 128 << 10,
@@ -28,10 +29,9 @@ struct fresh_frame {
 
 /* A frame of the previous stack. */
 struct kept_frame {
-	struct walk_check link; /* its return address */
 	struct position at;
 	uint32_t node;
-	uint16_t checks; /* how many other words it and the outer frames depend on */
+	uint16_t checks; /* where the words that it and the outer frames depend on end */
 	uint8_t regions; /* how many lie outside it */
 	bool needs_fp;	 /* it, or an outer frame, is unwound from the fp that it has now */
 };
@@ -65,9 +65,9 @@ struct walker {
 
 struct walk_lists {
 	struct walk_step steps[1 << WALK_STEP_BITS];
-	struct kept_frame kept[WALK_DEPTH + 1];	  /* outermost first, from index 1; index 0 stands for the base */
-	struct fresh_frame fresh[WALK_DEPTH + 1]; /* innermost first */
-	struct walk_check checks[WALK_CHECKS];
+	struct kept_frame kept[WALK_DEPTH + 1];	    /* outermost first, from index 1; index 0 stands for the base */
+	struct fresh_frame fresh[WALK_DEPTH + 1];   /* innermost first */
+	struct walk_check checks[WALK_CHECKS];	    /* outermost first, after a group that always holds */
 	struct walk_check rare_checks[WALK_CHECKS]; /* read by the fresh frames that follow no simple rule */
 	struct walk_region regions[WALK_REGIONS];
 };

@@ -1,0 +1,45 @@
+/* Keeps the heap's gauge and peak, and the density of samples, up to date with what each thread has counted.
+ * Context: inside malloc. */
+#ifndef PROF_GAUGE_H
+#define PROF_GAUGE_H
+
+#include "record/slot.h"
+
+/* The process samples, so a block that the filter does not hold was counted in a tally. */
+extern HIDDEN bool gauge_is_sampling;
+
+void gauge_start(bool glibc); /* whether that is the allocator. In a forked child too. */
+
+void gauge_report(struct slot *slot);
+
+static inline int64_t gauge_unreported_growth(const struct heap_thread *heap)
+{
+	return heap->unreported.exact + heap->unreported.other_footprint;
+}
+
+static ALWAYS_INLINE void gauge_report_if_far_off(struct slot *slot)
+{
+	int64_t growth = gauge_unreported_growth(&slot->heap);
+
+	if (UNLIKELY(growth > slot->heap.leeway.bytes || growth < -slot->heap.leeway.bytes))
+		gauge_report(slot);
+}
+
+/* The heap is at its highest just before a free. */
+static ALWAYS_INLINE void gauge_report_if_at_peak(struct slot *slot)
+{
+	if (UNLIKELY(gauge_unreported_growth(&slot->heap) > slot->heap.headroom))
+		gauge_report(slot);
+}
+
+void gauge_empty_tally(struct slot *slot);
+void gauge_tally_ran_out(struct slot *slot);
+void gauge_review_if_due(struct slot *slot);
+
+/* Brings the file up to date with this thread. */
+void gauge_settle(struct slot *slot);
+
+/* From now on this thread records every allocation, since nothing may come after to publish its tally. */
+void gauge_stop_sampling(struct slot *slot);
+
+#endif
