@@ -8,7 +8,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum { LEAST_FOR_HUGE_PAGES = 4 << 20, HEAP_STEP = 64 << 20 };
+/* A block with a mapping of its own starts and ends in small pages, so all that malloc allows stay in the heap. */
+enum { HEAP_STEP = 32 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
+
+static char *heap_end; /* as far as it has been advised; NULL before alloc_prepare() */
+
+static void use_huge_pages(char *start, size_t size)
+{
+	size_t offset = (uintptr_t)start % getpagesize();
+
+	madvise(start - offset, size + offset, MADV_HUGEPAGE);
+}
 
 static void *checked(void *block)
 {
@@ -18,27 +28,27 @@ static void *checked(void *block)
 	exit(1);
 }
 
-/* A large profile's tables are faster by a sixth in huge pages, for fewer faults and fewer misses in the TLB. */
 static void *sized(void *block, size_t size)
 {
-	size_t offset = (uintptr_t)block % getpagesize();
+	char *end = heap_end ? sbrk(0) : NULL;
 
-	if (block && size >= LEAST_FOR_HUGE_PAGES)
-		madvise((char *)block - offset, size + offset, MADV_HUGEPAGE);
+	if (end > heap_end)
+		use_huge_pages(heap_end, (size_t)(end - heap_end));
+	heap_end = end;
+	if (block && size >= LEAST_MAPPED)
+		use_huge_pages(block, size);
 	return checked(block);
 }
 
 void alloc_prepare(void)
 {
-	char *start = sbrk(0);
-
+	heap_end = sbrk(0);
 	mallopt(M_TOP_PAD, HEAP_STEP);
-	mallopt(M_MMAP_THRESHOLD, LEAST_FOR_HUGE_PAGES);
+	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
 
-	void *volatile block = malloc(LEAST_FOR_HUGE_PAGES / 2); /* makes the heap take its first step */
+	void *volatile block = xcalloc(1, FIRST_BLOCK); /* makes the heap take its first step */
 
 	free(block);
-	sized(start, (size_t)((char *)sbrk(0) - start));
 }
 
 void *xmalloc(size_t size)

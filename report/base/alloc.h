@@ -7,7 +7,7 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Puts the start of the heap in huge pages and keeps what is freed there: page faults would be a fifth of a report. */
+/* Puts the heap in huge pages from now on. Page faults and misses in the TLB would be a quarter of a report. */
 void alloc_prepare(void);
 
 void *xmalloc(size_t size) __attribute__((returns_nonnull));
