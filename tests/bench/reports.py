@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 from harness import PROF_REPORT, PROFRUN, run, wait_until
 
-from .measure import Job, execute, least, max_rss, scratch
+from .measure import Job, execute, execute_afresh, least, max_rss, scratch
 from .profilers import PROFILE, exact, heaptrack, libprof
 from .table import Table, mebibytes, milliseconds, times
 from .workloads import PROGRAMS, shapes
@@ -53,11 +53,12 @@ class Growth:
 
     def __init__(self, title, rounds):
         self.table = Table(title, "What", "small", "large", "time", "small RSS", "large RSS", "memory", first_width=34)
-        self.rounds = min(rounds, 3)
+        self.rounds = rounds
         self.time, self.memory = [], []
 
     def add(self, what, *jobs):
-        seconds = [least(job, self.rounds).cpu for job in jobs]
+        turns = [[execute_afresh(job).cpu for job in jobs] for _ in range(self.rounds)]
+        seconds = [min(each) for each in zip(*turns)]
         sizes = [max_rss(job) for job in jobs]
         self.time.append((seconds[1] / seconds[0], what))
         self.memory.append((sizes[1] / sizes[0], what))
@@ -104,8 +105,10 @@ def formats(plan):
     """each format and view, on 20,000 and 200,000 stacks; merging 100 and 1,000 files"""
     table = Growth(f"CPU time and memory of prof-report, on {SMALL:,} and {LARGE:,} stacks", plan.rounds)
     with contextlib.ExitStack() as stack:
-        profiles = [stack.enter_context(recorded(exact(shapes("stacks", count), timeline=True, retainers=True)))
+        profiles = [stack.enter_context(recorded(exact(shapes("history", count), timeline=True, retainers=True)))
                     for count in (SMALL, LARGE)]
+        small, large = (profile.stat().st_size for profile in profiles)
+        yield "Ten times the input, prof-report: size of the profile", times(large / small), ""
         views = [[f"--format={name}", "--metric=bytes"] if name == "folded" else [f"--format={name}"]
                  for name in FORMATS]
         views += [["--metric=live", f"--by={name}"] for name in [*BREAKDOWNS, "retainer"]]

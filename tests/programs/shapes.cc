@@ -84,6 +84,19 @@ void stacks()
 	repeat([](long number) { Stacks<6>::choose(number); });
 }
 
+// The same with a history that does not depend on the run's length: twenty censuses, and then every block is old.
+void history()
+{
+	prof_stop_census();
+	repeat([](long number) {
+		Stacks<6>::choose(number);
+		if ((number + 1) * 20 % count < 20)
+			prof_request_census();
+	});
+	usleep(200000);
+	prof_request_census();
+}
+
 void temporaries()
 {
 	allocate = drop;
@@ -175,6 +188,7 @@ int main(int argc, char **argv)
 {
 	const std::map<std::string, void (*)()> shapes = {
 		{ "stacks", stacks },
+		{ "history", history },
 		{ "temporaries", temporaries },
 		{ "blocks", [] { repeat([](long) { keep(24); }); } },
 		{ "pairs", pairs },
