@@ -48,22 +48,25 @@ static bool is_searched_through(enum index_kind kind, int tag)
 	return tag != DW_TAG_inlined_subroutine && tag != DW_TAG_enumeration_type;
 }
 
+/* Returns the last entry that it met. A damaged file may offer one again, as a sibling, at every level. */
 // NOLINTNEXTLINE(misc-no-recursion): bounded by DEEPEST_NESTING
-static void add_code_below(struct scopes *scopes, struct ranges *index, Dwarf_Die *parent, enum index_kind kind,
-			   unsigned depth)
+static const void *add_code_below(struct scopes *scopes, struct ranges *index, Dwarf_Die *parent, enum index_kind kind,
+				  unsigned depth)
 {
+	const void *last = parent->addr;
 	Dwarf_Die child;
 
 	if (depth > DEEPEST_NESTING || dwarf_child(parent, &child) != 0)
-		return;
+		return last;
 	do {
 		int tag = dwarf_tag(&child);
 
 		if (tag == (kind == INLINED ? DW_TAG_inlined_subroutine : DW_TAG_subprogram))
 			add_code(scopes, index, &child);
-		if (is_searched_through(kind, tag))
-			add_code_below(scopes, index, &child, kind, depth + 1);
-	} while (dwarf_siblingof(&child, &child) == 0);
+		last = is_searched_through(kind, tag) ? add_code_below(scopes, index, &child, kind, depth + 1)
+						      : child.addr;
+	} while (dwarf_siblingof(&child, &child) == 0 && (const void *)child.addr > last);
+	return last;
 }
 
 /* An entry's descendants lie between it and its next sibling. */

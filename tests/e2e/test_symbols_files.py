@@ -86,6 +86,31 @@ def test_damage_in_a_later_unit_is_told_when_it_is_reached():
     assert "is damaged" in late.warning and late.answers[0][0].name == "work3"
 
 
+TANGLED = """
+    .globl main; .type main, @function
+main: ret
+    .size main, 1
+    .section .debug_abbrev
+    .byte 1, 0x11, 1, 0x11, 0x01, 0x12, 0x0b, 0, 0  # a unit with children: low_pc, high_pc
+    .byte 2, 0x39, 1, 0x01, 0x13, 0, 0              # a namespace with children: sibling
+    .byte 0
+    .section .debug_info
+unit: .long end - unit - 4; .short 4; .long 0; .byte 8
+    .byte 1; .quad main; .byte 1
+    .rept 100
+    .byte 2; .long . + 4 - unit
+    .endr
+    .fill 101, 1, 0
+end:
+"""
+
+
+def test_entries_whose_children_are_also_their_siblings_are_walked_once():
+    Path("tangled.s").write_text(TANGLED)
+    run("gcc", "-Wa,--noexecstack", "tangled.s", "-o", "tangled")
+    assert ask("tangled", [address_of("tangled", "main")]).answers[0][0].name == "main"
+
+
 @pytest.mark.parametrize("flags", [[], ["-Wl,--build-id=none"]])
 @pytest.mark.parametrize("place", ["bin/info", "bin/.debug/info", "debug/info"])
 def test_a_debug_file_is_found_by_its_link_and_checked(place, flags):
