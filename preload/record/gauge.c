@@ -1,6 +1,7 @@
 #include "record/gauge.h"
 
 #include "record/census.h"
+#include "record/crowd.h"
 #include "record/filter.h"
 #include "record/heir.h"
 
@@ -22,6 +23,7 @@ void gauge_start(bool glibc)
 {
 	state = (struct state){ .glibc = glibc };
 	level_start(glibc);
+	crowd_forget();
 }
 
 /* Types are read at a peak, or a heap built and dropped between censuses would have none. That takes a while, so the
@@ -59,10 +61,12 @@ static void declare_peak(struct slot *slot, int64_t live)
 NOINLINE void gauge_report(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
+	int64_t growth = gauge_unreported_growth(heap);
 	struct level whole;
 
 	if (!level_report(&heap->unreported, &whole))
 		return;
+	heap->reported += growth;
 	header->heap.now = heap->live = level_bytes(&whole);
 	heap->followed_blocks = whole.followed_blocks;
 	heap->lacks_samples = whole.other_blocks >= heap->most_blocks && level_lacks_samples(&whole);
@@ -76,17 +80,51 @@ NOINLINE void gauge_report(struct slot *slot)
 		heap->headroom += batch_unseen_growth();
 }
 
+static void look_at_crowd(struct slot *slot, int64_t height)
+{
+	int64_t live = crowd_look(height);
+
+	if (live > header->heap.peak)
+		declare_peak(slot, live);
+}
+
+NOINLINE void gauge_report_peak(struct slot *slot)
+{
+	int64_t height = gauge_unreported_growth(&slot->heap);
+
+	gauge_report(slot);
+	if (!slot->sampler.gap)
+		look_at_crowd(slot, height);
+}
+
+/* How much the thread had added if it has now begun to free that, and otherwise 0. */
+static int64_t height_of_fall(struct heap_thread *heap)
+{
+	int64_t held = heap->reported + gauge_unreported_growth(heap);
+
+	heap->lowest = MIN(heap->lowest, held);
+	heap->highest = MAX(heap->highest, held);
+	if (heap->highest - held <= heap->batch / 4 && !heap->stopped)
+		return 0;
+
+	int64_t height = heap->highest - heap->lowest;
+
+	heap->lowest = heap->highest = held;
+	return height;
+}
+
 void gauge_empty_tally(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
 
-	heap_thread_add_tally(heap, &heap->unreported);
+	heap_thread_add_tally(heap, &tally, &heap->unreported);
 	heap->batch = slot->sampler.gap ? batch_size() : 0;
 	tally.allocations_known = tally.allocations;
 	tally.bytes_known = tally_bytes(&tally);
 	tally.bytes_at_report = tally.bytes_known + (uint64_t)heap->batch;
 	tally.until_report = tally.freed_until_report = heap->batch;
 	tally.footprint = tally.frees = 0;
+	look_at_crowd(slot, height_of_fall(heap));
 }
 
 static bool is_at_peak(const struct heap_thread *heap)

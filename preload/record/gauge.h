@@ -11,6 +11,7 @@ extern HIDDEN bool gauge_is_sampling;
 void gauge_start(bool glibc); /* whether that is the allocator. In a forked child too. */
 
 void gauge_report(struct slot *slot);
+void gauge_report_peak(struct slot *slot);
 
 static inline int64_t gauge_unreported_growth(const struct heap_thread *heap)
 {
@@ -29,7 +30,7 @@ static ALWAYS_INLINE void gauge_report_if_far_off(struct slot *slot)
 static ALWAYS_INLINE void gauge_report_if_at_peak(struct slot *slot)
 {
 	if (UNLIKELY(gauge_unreported_growth(&slot->heap) > slot->heap.headroom))
-		gauge_report(slot);
+		gauge_report_peak(slot);
 }
 
 void gauge_empty_tally(struct slot *slot);

@@ -55,7 +55,7 @@ void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t 
 
 	if (freed) {
 		lose_sureness(level, freed, footprint);
-	} else if (made) {
+	} else if (made > 0) {
 		level->sure_slack = improve(level->sure_slack, (double)level->sure_blocks, slack, (double)made);
 		level->sure_blocks += made;
 	}
@@ -86,7 +86,7 @@ void level_add_sample(struct level *level, int64_t sign, size_t size, size_t foo
 	level->variance += (double)sign * (double)weighted * (double)weighted;
 }
 
-static void add(struct level *sum, const struct level *change)
+void level_add(struct level *sum, const struct level *change)
 {
 	level_add_others(sum, change->other_blocks + change->other_frees, change->other_frees, change->other_footprint,
 			 change->likely_slack);
@@ -137,7 +137,7 @@ bool level_report(struct level *change, struct level *whole)
 		return false;
 	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) /* what they told outlives them */
 		shared.whole.likely_slack = estimated_slack(&shared.whole);
-	add(&shared.whole, change);
+	level_add(&shared.whole, change);
 	if (samples_contradict(&shared.whole)) {
 		shared.whole.other_footprint = shared.whole.sampled_footprint;
 		shared.whole.other_blocks = shared.whole.sampled_blocks;
@@ -152,7 +152,7 @@ struct level level_with(const struct level *change)
 {
 	struct level whole = shared.whole;
 
-	add(&whole, change);
+	level_add(&whole, change);
 	return whole;
 }
 

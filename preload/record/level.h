@@ -40,6 +40,8 @@ void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t 
 /* `sign` is 1 for a sample that appears and -1 for one that goes. */
 void level_add_sample(struct level *level, int64_t sign, size_t size, size_t footprint, uint32_t weight);
 
+void level_add(struct level *sum, const struct level *change);
+
 /* Adds `change` to the whole and clears it, and gives the whole. False if another thread was in the way. */
 bool level_report(struct level *change, struct level *whole);
 

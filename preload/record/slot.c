@@ -260,13 +260,20 @@ void slot_end(struct slot *slot)
 	lock_release(&slots.lock);
 }
 
+/* A thread that ended without telling us may have taken its variables with it. */
+static bool is_still_there(const struct tally *counts)
+{
+	uintptr_t first = (uintptr_t)counts, last = (uintptr_t)&counts->bytes_known;
+
+	return sys_readable(first) && (first / ARCH_PAGE == last / ARCH_PAGE || sys_readable(last));
+}
+
 void slots_each(void (*visit)(struct slot *, void *), void *context)
 {
 	if (!lock_take(&slots.lock))
 		return;
 	for (struct slot *slot = LOAD(slots.all); slot; slot = slot->next)
-		if (!slot->ending && sys_readable((uintptr_t)slot->tally) &&
-		    sys_readable((uintptr_t)&slot->tally->bytes_known))
+		if (!slot->ending && is_still_there(slot->tally))
 			visit(slot, context);
 	lock_release(&slots.lock);
 }

@@ -25,6 +25,8 @@ struct heap_thread {
 	int64_t headroom;	       /* growth that would make a new peak */
 	int64_t live, followed_blocks; /* of the whole heap, at the last report */
 	int64_t most_blocks;	       /* at any review that lacked samples, since the peak */
+	int64_t reported;	       /* the net of all that it has reported */
+	int64_t lowest, highest;       /* of its own net, since that last fell */
 	bool lacks_samples;
 	bool stopped;		  /* samples no more */
 	struct spending reviewed; /* running totals at the last review */
@@ -33,14 +35,21 @@ struct heap_thread {
 	uint64_t last_allocation;
 };
 
-/* Adds what the calling thread's tally has counted since it was last emptied. */
-static inline void heap_thread_add_tally(const struct heap_thread *heap, struct level *change)
+/* The net footprint that the thread's tally has counted since it was last emptied. */
+static inline int64_t heap_thread_growth(const struct heap_thread *heap, const struct tally *counts)
 {
-	int64_t footprint = (int64_t)tally.footprint - (heap->batch - tally.freed_until_report);
-	int64_t made = (int64_t)(tally.allocations - tally.allocations_known);
-	int64_t slack = (int64_t)(tally.footprint - (tally_bytes(&tally) - tally.bytes_known));
+	return (int64_t)counts->footprint - (heap->batch - counts->freed_until_report);
+}
 
-	level_add_others(change, made, (int64_t)tally.frees, footprint, made ? (double)slack / (double)made : 0);
+/* Adds all that it has counted since then. */
+static inline void heap_thread_add_tally(const struct heap_thread *heap, const struct tally *counts,
+					 struct level *change)
+{
+	int64_t made = (int64_t)(counts->allocations - counts->allocations_known);
+	int64_t slack = (int64_t)(counts->footprint - (tally_bytes(counts) - counts->bytes_known));
+
+	level_add_others(change, made, (int64_t)counts->frees, heap_thread_growth(heap, counts),
+			 made ? (double)slack / (double)made : 0);
 }
 
 /* The whole heap, as the calling thread sees it. */
@@ -48,7 +57,7 @@ static inline struct level heap_thread_level(const struct heap_thread *heap)
 {
 	struct level change = heap->unreported;
 
-	heap_thread_add_tally(heap, &change);
+	heap_thread_add_tally(heap, &tally, &change);
 	return level_with(&change);
 }
 

@@ -42,6 +42,14 @@ def test_many_threads_do_not_hide_a_small_heap(exact):
     assert profile.folded("peak").total == near(int(profile.process.stdout))
 
 
+@each_mode
+@pytest.mark.parametrize("threads, blocks", [(16, 100), (64, 100), (64, 30)])
+def test_threads_that_churn_and_then_wait_do_not_hide_what_they_hold(threads, blocks, exact):
+    for seed in range(1, 5):
+        profile = record(build("crowd.c"), threads, blocks, exact=exact, seed=seed)
+        assert profile.folded("peak").total == near(int(profile.process.stdout)), seed
+
+
 @each_shape
 def test_default_peak_with_an_allocator_that_has_size_classes(shape):
     env = {"LD_PRELOAD": f"{LIBRARY} libjemalloc.so.2"}
