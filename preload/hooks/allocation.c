@@ -84,7 +84,7 @@ FLATTEN NOINLINE bool allocation_may_be_followed(const void *block)
 	if (!guest_enter())
 		return true;
 
-	bool may = !gauge_is_sampling || blocks_may_hold((uintptr_t)block); /* entering may have noticed a fork */
+	bool may = !heap_is_sampled || blocks_may_hold((uintptr_t)block); /* entering may have noticed a fork */
 
 	guest_leave();
 	return may;
@@ -185,7 +185,7 @@ void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uin
 		if (UNLIKELY(retainers_wanted) && moved)
 			wipe_from(moved, resize->release.footprint - (allocator.is_glibc ? sizeof(size_t) : 0));
 		guest_leave();
-	} else if (released && gauge_is_sampling && !resize->release.inherited &&
+	} else if (released && heap_is_sampled && !resize->release.inherited &&
 		   !tally_free(resize->release.footprint)) {
 		allocation_report_tally();
 	}

@@ -28,7 +28,7 @@ bool allocation_may_be_followed(const void *block);
 /* The block is certainly not one that we follow. */
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
-	return gauge_is_sampling && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
+	return heap_is_sampled && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */

@@ -1,4 +1,4 @@
-/* The table of one region of record/blocks.c, whose private part this is.
+/* The table of one region, which is a private part of record/blocks.h.
  * Context: with the region's lock.
  *
  * Note [Buckets]

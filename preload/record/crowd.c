@@ -33,11 +33,14 @@ static void add_thread(struct slot *slot, void *sum)
 	level_add(sum, &change);
 }
 
-/* What is reported meanwhile may be in the sum too, or be missing from it, so the lower result is the safe one. */
+/* What is reported meanwhile may be in the sum too, or be missing from it, so the lower result is the safe one. The
+ * empty report waits for any that is half made. */
 static int64_t add_up(void)
 {
-	struct level sum = { 0 }, before = level_with(&sum);
+	struct level sum = { 0 }, before;
 
+	if (!level_report(&sum, &before))
+		return 0;
 	slots_each(add_thread, &sum);
 	level_add(&before, &sum);
 

@@ -2,27 +2,17 @@
 
 #include "record/census.h"
 #include "record/crowd.h"
-#include "record/filter.h"
-#include "record/heir.h"
+#include "record/review.h"
 
 #include <sys/param.h>
 
-enum {
-	SAMPLES_PER_REVIEW = 16,
-	SWEEPS_PER_PEAK = 32,
-};
+enum { SWEEPS_PER_PEAK = 32 };
 
-bool gauge_is_sampling;
+static int64_t swept_peak;
 
-static struct state {
-	bool glibc;
-	int64_t swept_peak;
-} state;
-
-void gauge_start(bool glibc)
+void gauge_start(void)
 {
-	state = (struct state){ .glibc = glibc };
-	level_start(glibc);
+	swept_peak = 0;
 	crowd_forget();
 }
 
@@ -30,7 +20,7 @@ void gauge_start(bool glibc)
  * peak's rows are those after it only if other threads have not lowered the heap meanwhile. */
 static void read_types_at_peak(struct slot *slot, int64_t live)
 {
-	state.swept_peak = live;
+	swept_peak = live;
 	census_sweep(slot);
 
 	const struct level after = level_with(&slot->heap.unreported);
@@ -50,10 +40,10 @@ static void declare_peak(struct slot *slot, int64_t live)
 		ADD(gauge->peak_epoch, 1);
 		gauge->peak_time_ns = arena_elapsed_ns();
 		header->peak_slack =
-			(uint64_t)MAX(batch_size(), BATCH_BYTES) * (header->threads_alive - 1 + gauge_is_sampling);
+			(uint64_t)MAX(batch_size(), BATCH_BYTES) * (header->threads_alive - 1 + heap_is_sampled);
 		break;
 	}
-	if (live > state.swept_peak + state.swept_peak / SWEEPS_PER_PEAK + BATCH_BYTES)
+	if (live > swept_peak + swept_peak / SWEEPS_PER_PEAK + BATCH_BYTES)
 		read_types_at_peak(slot, live);
 }
 
@@ -127,74 +117,13 @@ void gauge_empty_tally(struct slot *slot)
 	look_at_crowd(slot, height_of_fall(heap));
 }
 
-static bool is_at_peak(const struct heap_thread *heap)
-{
-	return heap->live >= header->heap.peak;
-}
-
-/* Denser samples help only while small blocks are being added. */
-static bool small_blocks_pile_up(struct heap_thread *heap)
-{
-	if (!heap->lacks_samples)
-		return false;
-
-	int64_t blocks = heap_thread_level(heap).other_blocks;
-
-	heap->lacks_samples = blocks > heap->most_blocks;
-	heap->most_blocks = MAX(heap->most_blocks, blocks);
-	return heap->lacks_samples;
-}
-
-static void begin_sampling(void)
-{
-	bool is_heir = heir_start();
-
-	if (!__atomic_exchange_n(&gauge_is_sampling, true, __ATOMIC_ACQ_REL) && state.glibc && !is_heir)
-		filter_open();
-}
-
-static NOINLINE void review(struct slot *slot)
-{
-	struct heap_thread *heap = &slot->heap;
-	const struct spending total = { .samples = heap->samples,
-					.frames = slot->walker.frames_walked,
-					.rules = slot->walker.rules_learned,
-					.rows = slot->rows.count,
-					.bytes = tally_bytes(&tally),
-					.growth = heap->live };
-	const struct spending *last = &heap->reviewed;
-	const struct spending recent = { total.samples - last->samples, total.frames - last->frames,
-					 total.rules - last->rules,	total.rows - last->rows,
-					 total.bytes - last->bytes,	total.growth - last->growth };
-	const struct heap_state whole = { heap->live, heap->followed_blocks, is_at_peak(heap),
-					  small_blocks_pile_up(heap) };
-	uint32_t gap = budget_review(&recent, &whole);
-
-	heap->reviewed = total;
-	if (!gap || heap->stopped)
-		return;
-	if (!LOAD(gauge_is_sampling))
-		begin_sampling();
-	sampler_set_gap(&slot->sampler, tally.until_sample, gap);
-}
-
-void gauge_review_if_due(struct slot *slot)
-{
-	if (slot->heap.samples - slot->heap.reviewed.samples >= SAMPLES_PER_REVIEW)
-		review(slot);
-}
-
 NOINLINE void gauge_tally_ran_out(struct slot *slot)
 {
-	struct heap_thread *heap = &slot->heap;
-
 	gauge_empty_tally(slot);
 	slot_publish_totals(slot, &tally);
 	gauge_report_if_at_peak(slot);
 	gauge_report_if_far_off(slot);
-	if (!heap->batch || heap->lacks_samples ||
-	    heap->live > heap->reviewed.growth + heap->reviewed.growth / 16 + budget_notable_growth(is_at_peak(heap)))
-		review(slot);
+	review_if_heap_changed(slot);
 	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
 }
 

@@ -1,17 +1,14 @@
-/* Keeps the heap's gauge and peak, and the density of samples, up to date with what each thread has counted.
+/* Keeps the heap's gauge and peak up to date with what each thread has counted.
  * Context: inside malloc. */
 #ifndef PROF_GAUGE_H
 #define PROF_GAUGE_H
 
 #include "record/slot.h"
 
-/* The process samples, so a block that the filter does not hold was counted in a tally. */
-extern HIDDEN bool gauge_is_sampling;
-
-void gauge_start(bool glibc); /* whether that is the allocator. In a forked child too. */
+void gauge_start(void); /* in a forked child too */
 
 void gauge_report(struct slot *slot);
-void gauge_report_peak(struct slot *slot);
+void gauge_report_peak(struct slot *slot); /* just before a free */
 
 static inline int64_t gauge_unreported_growth(const struct heap_thread *heap)
 {
@@ -35,7 +32,6 @@ static ALWAYS_INLINE void gauge_report_if_at_peak(struct slot *slot)
 
 void gauge_empty_tally(struct slot *slot);
 void gauge_tally_ran_out(struct slot *slot);
-void gauge_review_if_due(struct slot *slot);
 
 /* Brings the file up to date with this thread. */
 void gauge_settle(struct slot *slot);

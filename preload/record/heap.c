@@ -2,7 +2,6 @@
 
 #include "record/census.h"
 #include "record/filter.h"
-#include "record/gauge.h"
 #include "record/heir.h"
 #include "record/vtables.h"
 
@@ -13,7 +12,9 @@ bool heap_is_exact;
 void heap_start(bool exact, bool glibc)
 {
 	heap_is_exact = exact;
-	gauge_start(glibc);
+	level_start(glibc);
+	gauge_start();
+	review_start(glibc);
 	vtables_start(glibc);
 }
 
@@ -187,7 +188,7 @@ static ALWAYS_INLINE void sample(struct slot *slot, const struct allocation *all
 		tally.bytes_at_report += allocation->size;
 	slot_publish_totals(slot, &tally);
 	slot->heap.samples += weight != 0;
-	if ((weight && record(slot, allocation, MIN(weight, BLOCK_HEAVIEST), sampled, false)) || !gauge_is_sampling)
+	if ((weight && record(slot, allocation, MIN(weight, BLOCK_HEAVIEST), sampled, false)) || !heap_is_sampled)
 		tally_note_recorded(allocation->size);
 	else
 		tally.footprint += allocation->footprint;
@@ -195,7 +196,7 @@ static ALWAYS_INLINE void sample(struct slot *slot, const struct allocation *all
 		gauge_tally_ran_out(slot);
 	else
 		gauge_report_if_far_off(slot);
-	gauge_review_if_due(slot);
+	review_if_due(slot);
 }
 
 void heap_allocated(struct slot *slot, const struct allocation *allocation, bool exact)
@@ -228,7 +229,7 @@ static ALWAYS_INLINE void book_release(struct slot *slot, const struct release *
 	}
 	if (LIKELY(release->followed))
 		book_free(slot, &block, release->footprint, release->now, exact);
-	else if (!exact && gauge_is_sampling && !release->inherited)
+	else if (!exact && heap_is_sampled && !release->inherited)
 		level_add_others(&slot->heap.unreported, 0, 1, -(int64_t)release->footprint, 0);
 	gauge_report_if_far_off(slot);
 }

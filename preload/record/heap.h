@@ -5,6 +5,7 @@
 
 #include "record/blocks.h"
 #include "record/gauge.h"
+#include "record/review.h"
 
 struct allocation {
 	void *address;

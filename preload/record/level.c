@@ -143,8 +143,8 @@ bool level_report(struct level *change, struct level *whole)
 		shared.whole.other_blocks = shared.whole.sampled_blocks;
 	}
 	*whole = shared.whole;
-	lock_release(&shared.lock);
 	*change = (struct level){ 0 };
+	lock_release(&shared.lock);
 	return true;
 }
 

@@ -49,7 +49,7 @@ static void restart_after_fork(void)
 	names_forget();
 	blocks_forget();
 	filter_forget();
-	gauge_is_sampling = false;
+	heap_is_sampled = false;
 	if (heir_inherit(level_forget(), allocator.is_glibc))
 		real_leave_fast_path();
 	budget_forget();

@@ -34,8 +34,11 @@ def against_targets(group, means, ratios):
     if "default" in means:
         yield f"Default mode, {group}: mean; worst", mean_and_worst(lambda row: row["default"], times), "1.03x; 1.06x"
     if "exact" in means and "heaptrack" in means:
-        what = f"--exact, share of what heaptrack adds, {group}: mean; worst"
-        yield what, mean_and_worst(share, "{:.1%}".format), "10%; 20%"
+        what = f"--exact, share of what heaptrack adds, {group}"
+        yield f"{what}: from the mean ratios; worst", mean_and_worst(share, "{:.1%}".format), "10%; 20%"
+        shares = [share(row) for row in ratios.values()]
+        if min(shares) > 0:
+            yield f"{what}: mean of the shares", f"{geometric_mean(shares):.1%}", "10%"
 
 
 def long(plan):

@@ -80,6 +80,11 @@ def test_stacks_that_come_again(flags):
     assert allocs.inherited("starts_one", "plain") == allocs.inherited("starts_another", "plain") > 20000
 
 
+def test_a_stack_that_comes_again_may_differ_in_fp_alone():
+    allocs = record(build("same_depth.c"), exact=True).folded("allocs")
+    assert (allocs.inherited("apple", "allocate"), allocs.inherited("lemon", "allocate")) == (60000, 20000)
+
+
 def test_a_stack_that_comes_again_may_be_another_plugins():
     plugins = [build("swaps_plugins.c", "-shared", "-fPIC", f"-DPLUGIN={name}") for name in ("apple", "lemon")]
     allocs = record(build("swaps_plugins.c"), *plugins * 3, exact=True).folded("allocs")
