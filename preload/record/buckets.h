@@ -27,6 +27,11 @@ static inline uint64_t entry_of(uint32_t row, uint64_t size, uint64_t birth)
 	return row | size << 32 | birth << 48;
 }
 
+static inline uint64_t entry_with_row(uint64_t entry, uint32_t row)
+{
+	return entry >> 32 << 32 | row;
+}
+
 static inline uint32_t entry_row(uint64_t entry)
 {
 	return (uint32_t)entry;

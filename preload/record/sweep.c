@@ -21,69 +21,81 @@ NOINLINE void sweep_note_news(struct region *region, uint64_t number)
 		continue;
 }
 
-/* A bit for each block that is due for a visit. Adds to `waiting` those that will be later. */
-static ALWAYS_INLINE uint32_t due_blocks(const struct bucket *bucket, uint32_t now, bool all_aged, uint32_t *waiting)
+/* One region's sweep. The visitor reads each block, so blocks wait in a queue while they are fetched. */
+struct pass {
+	struct region *region;
+	uint64_t number;
+	uint32_t now;
+	bool all_aged;
+	uint32_t stages; /* a bit for each that some block is left in */
+	size_t queued, visited;
+	uintptr_t *queue; /* each is a bucket's address plus an index */
+};
+
+/* A bit for each block that is due for a visit. */
+static ALWAYS_INLINE uint32_t due_blocks(struct pass *pass, const struct bucket *bucket)
 {
 	uint32_t fresh = bucket_match(bucket, tag_of(0, BLOCK_YOUNG), TAG_USED); /* new or unsure */
 	uint32_t young = bucket_match(bucket, TAG_USED | TAG_STAGE, tag_of(0, BLOCK_YOUNG)), aged = 0;
 
-	if (!young || all_aged)
+	if (!young || pass->all_aged)
 		return fresh | young;
 #pragma GCC unroll BUCKET_BLOCKS
 	for (int i = BUCKET_BLOCKS - 1; i >= 0; i--)
-		aged = 2 * aged + block_has_aged(entry_birth(bucket->entries[i]), now);
-	*waiting |= young & ~aged;
+		aged = 2 * aged + block_has_aged(entry_birth(bucket->entries[i]), pass->now);
+	pass->stages |= young & ~aged ? 1 << BLOCK_YOUNG : 0;
 	return fresh | (young & aged);
 }
 
-/* Gives the bit of the stage that the block is in afterwards. */
-static ALWAYS_INLINE uint32_t visit_due(struct region *region, uint64_t number, struct bucket *bucket, size_t index,
-					blocks_visitor *visitor, void *context)
+static ALWAYS_INLINE void queue_due(struct pass *pass, const struct bucket *bucket)
 {
-	struct block block = region_block(region, region_address(number, bucket, index), bucket, index);
+	for (uint32_t due = due_blocks(pass, bucket); due; due &= due - 1) {
+		pass->queue[pass->queued++ % SWEEP_LEAD] = (uintptr_t)bucket + arch_first_lane(due);
+		__builtin_prefetch((const void *)region_address(pass->number, bucket, arch_first_lane(due)));
+	}
+}
+
+static ALWAYS_INLINE void visit_next(struct pass *pass, blocks_visitor *visitor, void *context)
+{
+	uintptr_t place = pass->queue[pass->visited++ % SWEEP_LEAD];
+	size_t index = place % sizeof(struct bucket);
+	struct bucket *bucket = (struct bucket *)(place - index);
+	struct block block = region_block(pass->region, region_address(pass->number, bucket, index), bucket, index);
 
 	visitor(&block, context);
-	bucket->entries[index] = bucket->entries[index] >> 32 << 32 | block.row;
+	bucket->entries[index] = entry_with_row(bucket->entries[index], block.row);
 	bucket->tags[index] = (uint16_t)tag_of((uint16_t)block.address, block.stage);
-	return 1U << block.stage;
+	pass->stages |= 1U << block.stage;
+}
+
+static enum news news_of(uint32_t stages)
+{
+	if (stages & 1 << BLOCK_UNSURE)
+		return HAS_NEW;
+	return stages & 1 << BLOCK_YOUNG ? AGEING : UNLISTED;
 }
 
 /* Tells whether it stays listed. */
 static ALWAYS_INLINE bool sweep_region(struct region *region, uint64_t number, uint32_t now, blocks_visitor *visitor,
 				       void *context)
 {
-	uintptr_t queue[SWEEP_LEAD]; /* a bucket's address plus an index */
-	size_t queued = 0, visited = 0;
-	uint32_t stages = 0, waiting = 0;
-
 	if ((LOAD(region->news) == AGEING && !block_has_aged(LOAD(region->youngest), now)) || !region_lock(region))
 		return true;
 
-	bool all_aged = block_has_aged(region->youngest, now);
-	struct bucket *bucket = region->table.first, *end = bucket + (region->table.blocks ? region->table.length : 0);
+	uintptr_t queue[SWEEP_LEAD];
+	struct pass pass = { region, number, now, block_has_aged(region->youngest, now), .queue = queue };
+	const struct bucket *bucket = region->table.first,
+			    *end = bucket + (region->table.blocks ? region->table.length : 0);
 
-	while (bucket < end || visited < queued) {
-		for (; bucket < end && queued - visited <= SWEEP_LEAD - BUCKET_BLOCKS; bucket++) {
-			for (uint32_t due = due_blocks(bucket, now, all_aged, &waiting); due; due &= due - 1) {
-				queue[queued++ % SWEEP_LEAD] = (uintptr_t)bucket + arch_first_lane(due);
-				__builtin_prefetch((const void *)region_address(number, bucket, arch_first_lane(due)));
-			}
-		}
-		for (size_t stop = bucket < end ? visited + SWEEP_STRIDE : queued; visited < stop; visited++) {
-			uintptr_t next = queue[visited % SWEEP_LEAD];
-
-			stages |= visit_due(region, number, (struct bucket *)(next & -sizeof(*bucket)),
-					    next % sizeof(*bucket), visitor, context);
-		}
+	while (bucket < end) {
+		while (bucket < end && pass.queued - pass.visited <= SWEEP_LEAD - BUCKET_BLOCKS)
+			queue_due(&pass, bucket++);
+		for (size_t stop = bucket < end ? pass.visited + SWEEP_STRIDE : pass.queued; pass.visited < stop;)
+			visit_next(&pass, visitor, context);
 	}
-
-	enum news news = stages & 1 << BLOCK_UNSURE		? HAS_NEW
-			 : waiting || stages & 1 << BLOCK_YOUNG ? AGEING
-								: UNLISTED;
-
-	region->news = news;
+	region->news = news_of(pass.stages);
 	lock_release(&region->lock);
-	return news != UNLISTED;
+	return news_of(pass.stages) != UNLISTED;
 }
 
 void blocks_sweep(uint32_t now, blocks_visitor *visitor, void *context)
