@@ -41,18 +41,17 @@ static ALWAYS_INLINE void count_death(struct slot *slot, const struct block *blo
 				      bool exact)
 {
 	uint64_t bytes = block->size * block->weight;
+	bool old = row->key.flags & RAW_OLD;
 
-	if (row->key.flags & RAW_OLD) {
-		row->died += bytes;
-	} else if (block_has_aged(block->birth, now)) {
-		old_row_for(slot, row)->died += bytes;
-	} else if (block->address == slot->heap.last_block &&
+	if (!old && block_has_aged(block->birth, now)) {
+		row = old_row_for(slot, row);
+	} else if (!old && block->address == slot->heap.last_block &&
 		   (exact || tally.allocations == slot->heap.last_allocation)) {
 		row->temporary_bytes += bytes;
 		row->temporary_count += block->weight;
-	} else {
-		row->died += bytes;
+		return;
 	}
+	row->died += bytes;
 }
 
 static ALWAYS_INLINE void book_free(struct slot *slot, const struct block *block, size_t footprint, uint32_t now,

@@ -1,9 +1,6 @@
 #include "record/sweep.h"
 
-enum {
-	SWEEP_LEAD = 64, /* how many blocks are being fetched while one is visited */
-	SWEEP_STRIDE = 16,
-};
+enum { SWEEP_LEAD = 64 }; /* how many blocks are being fetched while one is visited */
 
 static uint32_t first_listed; /* since the last sweep */
 static uint32_t first_kept;   /* by the last sweep */
@@ -84,15 +81,14 @@ static ALWAYS_INLINE bool sweep_region(struct region *region, uint64_t number, u
 
 	uintptr_t queue[SWEEP_LEAD];
 	struct pass pass = { region, number, now, block_has_aged(region->youngest, now), .queue = queue };
-	const struct bucket *bucket = region->table.first,
-			    *end = bucket + (region->table.blocks ? region->table.length : 0);
 
-	while (bucket < end) {
-		while (bucket < end && pass.queued - pass.visited <= SWEEP_LEAD - BUCKET_BLOCKS)
-			queue_due(&pass, bucket++);
-		for (size_t stop = bucket < end ? pass.visited + SWEEP_STRIDE : pass.queued; pass.visited < stop;)
+	for (size_t i = 0; region->table.blocks && i < region->table.length; i++) {
+		queue_due(&pass, &region->table.first[i]);
+		while (pass.queued - pass.visited > SWEEP_LEAD - BUCKET_BLOCKS)
 			visit_next(&pass, visitor, context);
 	}
+	while (pass.visited < pass.queued)
+		visit_next(&pass, visitor, context);
 	region->news = news_of(pass.stages);
 	lock_release(&region->lock);
 	return news_of(pass.stages) != UNLISTED;

@@ -35,6 +35,7 @@ KEEP void selects(int Point::*)
 KEEP void selects(int (Point::*)(int) const)
 {
 }
+// NOLINTNEXTLINE(cert-dcl50-cpp): its spelling is what is tested
 KEEP void prints(const char *, ...)
 {
 }
