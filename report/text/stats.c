@@ -10,42 +10,45 @@ enum { FIGURE_WIDTH = 16, USUAL_ROWS = 15, MARGIN = 2 };
 
 const char *const stats_phase_names[PHASE_COUNT] = { "INIT", "MUT", "GC", "PROF", "CENSUS", "RP", "EXIT" };
 
-static void __attribute__((format(printf, 4, 5)))
-write_line(const struct sheet *sheet, uint64_t figure, bool rough, const char *format, ...)
+static void __attribute__((format(printf, 3, 4)))
+write_line(const struct sheet *sheet, uint64_t figure, const char *format, ...)
 {
 	va_list arguments;
 
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
 	va_end(arguments);
-	fprintf(sheet->out, "%*s ", FIGURE_WIDTH, units_rough(rough, (double)figure, units_count).text);
+	fprintf(sheet->out, "%*s ", FIGURE_WIDTH, units_count((double)figure).text);
 	columns_wrap(sheet->out, text, FIGURE_WIDTH + 1, FIGURE_WIDTH + 1, sheet->report->width);
 	free(text);
 }
 
+/* Tools read these figures as they read GHC's, so none has a mark before it. */
 static void write_heap(const struct sheet *sheet)
 {
 	const struct run *run = &sheet->profile->run;
 	bool sampled = sheet->profile->estimated[METRIC_LIVE];
 
-	write_line(sheet, run->bytes, false, "bytes allocated in the heap (%s blocks)",
+	write_line(sheet, run->bytes, "bytes allocated in the heap (%s blocks)",
 		   units_count((double)run->allocations).text);
-	write_line(sheet, run->freed_bytes, sampled, "bytes freed (%s blocks)",
+	write_line(sheet, run->freed_bytes, "bytes freed (%s blocks)",
 		   units_rough(sampled, (double)run->freed_blocks, units_count).text);
-	write_line(sheet, run->largest_peak, sampled, "bytes maximum residency (%s sample(s))",
+	write_line(sheet, run->largest_peak, "bytes maximum residency (%s sample(s))",
 		   units_count((double)run->censuses).text);
 	if (run->censuses)
-		write_line(sheet, run->mean_residency, sampled, "bytes average residency");
-	write_line(sheet, run->max_slop, sampled, "bytes maximum slop");
+		write_line(sheet, run->mean_residency, "bytes average residency");
+	write_line(sheet, run->max_slop, "bytes maximum slop");
 	if (run->mapped_peak)
-		write_line(sheet, run->mapped_peak, false, "bytes mapped by the program, at most");
+		write_line(sheet, run->mapped_peak, "bytes mapped by the program, at most");
 	if (!profile_lacks(sheet->profile, METRIC_LOST, BY_STACK))
-		write_line(sheet, sheet->profile->total[METRIC_LOST], false, "bytes lost (%s blocks)",
+		write_line(sheet, sheet->profile->total[METRIC_LOST], "bytes lost (%s blocks)",
 			   units_count((double)sheet->profile->total[METRIC_LOST_BLOCKS]).text);
-	write_line(sheet, run->max_rss, false, "bytes maximum RSS (%s lost due to fragmentation)",
+	write_line(sheet, run->max_rss, "bytes maximum RSS (%s lost due to fragmentation)",
 		   units_rough(sampled, (double)run->rss.slack, units_bytes).text);
-	write_line(sheet, run->failed_allocations, false, "failed allocations");
-	write_line(sheet, run->deepest_stack, false, "frames in the deepest stack");
+	write_line(sheet, run->failed_allocations, "failed allocations");
+	write_line(sheet, run->deepest_stack, "frames in the deepest stack");
+	if (sampled)
+		sheet_paragraph(sheet, "Bytes freed, residency and slop are estimates.");
 }
 
 static void write_ages(const struct sheet *sheet)

@@ -68,7 +68,7 @@ def test_ranks_get_a_file_each_and_merge(mpi, binding):
     assert [file.name for file in files] == [f"ranks.rank{rank}.prof.raw" for rank in range(4)]
     assert summary.count("profrun: ") == 1 and "prof-report ranks.rank*.prof.raw" in summary
     assert calls(*files) == {}
-    figures = re.search(r"^compute +([\d.]+) ms +([\d.]+) ms +([\d.]+) ms +3$", report(*files).stdout, re.MULTILINE)
+    figures = re.search(r"^compute" + 3 * r" +~([\d.]+) ms" + " +3$", report(*files).stdout, re.MULTILINE)
     assert [float(figure) for figure in figures.groups()] == pytest.approx([100, 250, 400], abs=40)
 
 

@@ -160,9 +160,10 @@ def test_every_view_marks_the_heap_when_it_is_an_estimate(exact):
                rows(merged, "PROGRAM")["compiler_like"][4],
                *rows(merged, "COST CENTRE", 1)["MAIN"][:3],
                *rows(first.report("--base", second.path), "TOTAL")["peak"][:2],
-               re.search(r"peak heap (\S+)", first.report("--summary"))[1],
-               *re.findall(r"(\S+) bytes (?:freed|maximum residency)", stats)]
-    assert [figure.startswith("~") for figure in figures] == [not exact] * 12, figures
+               re.search(r"peak heap (\S+)", first.report("--summary"))[1]]
+    assert [figure.startswith("~") for figure in figures] == [not exact] * 10, figures
+    assert ("residency and slop are estimates" in stats) != exact
+    assert re.search(r"^ +[\d,]+ bytes maximum residency", stats, re.MULTILINE)
     assert "~" not in rows(first.report("--base", second.path), "TOTAL")["bytes"][0]
 
 
