@@ -39,7 +39,8 @@ struct target {
 	const struct module *module;
 	uintptr_t start, size;	     /* the module's, at hand for each byte that libunwind reads */
 	struct stack_reader *reader; /* NULL for a made-up frame */
-	uintptr_t function_end;	     /* 0 if no unwind table describes the pc */
+	bool read_table;
+	uintptr_t function_end; /* 0 if no unwind table describes the pc */
 };
 
 struct eh_frame_hdr {
@@ -112,10 +113,11 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 
 static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write, void *argument)
 {
-	const struct target *target = argument;
+	struct target *target = argument;
 
 	(void)space, (void)write;
 	if (LIKELY(address - target->start < target->size)) {
+		target->read_table = true;
 		memcpy(word, (const void *)address, sizeof(*word));
 		return 0;
 	}
@@ -247,11 +249,12 @@ struct rule unwinder_learn(const struct module *module, uintptr_t pc)
 
 struct tour {
 	unw_cursor_t start;
-	const struct target *target;
+	struct target *target;
 	row_visitor *visit;
 	uintptr_t reached;
 };
 
+/* A state that goes back to the table has an expression. That may depend on the pc, as a PLT's does. */
 static int visit_state(void *argument, void *state, size_t size, unw_word_t start, unw_word_t end)
 {
 	struct tour *tour = argument;
@@ -263,7 +266,8 @@ static int visit_state(void *argument, void *state, size_t size, unw_word_t star
 	if (tour->reached && start != tour->reached)
 		return -UNW_ESTOPUNWIND;
 	tour->reached = MIN(end, tour->target->function_end);
-	if (library.apply_state(&cursor, state) > 0 && read_position(&cursor, &after))
+	tour->target->read_table = false;
+	if (library.apply_state(&cursor, state) > 0 && read_position(&cursor, &after) && !tour->target->read_table)
 		rule = spell_rule(after);
 	return tour->visit(tour->target->module, start, tour->reached, rule) ? 0 : -UNW_ESTOPUNWIND;
 }

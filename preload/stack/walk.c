@@ -29,6 +29,7 @@ void walker_set_base(struct walker *walker, uint32_t base)
 	walker->depth = 0;
 }
 
+/* A walker's first walk comes here too, so that one that never walks touches no page of checks. */
 static NOINLINE void forget_addresses(struct walker *walker)
 {
 	static const uintptr_t zero;
