@@ -35,24 +35,16 @@ size_t pool_round_up(size_t size)
 	return class_size(class_of(size));
 }
 
-/* One call is cheaper than a fault for each page. A huge page can be far dearer, in a virtual machine. */
-static void *map(size_t size)
-{
-	void *memory = sys_map_unforked(size);
-
-	if (memory && size >= LARGEST_SLAB)
-		sys(madvise, memory, size, MADV_POPULATE_WRITE);
-	return memory;
-}
-
 static void *carve(size_t size)
 {
 	if (pool.left < size) {
 		size_t slab_size = MIN(MAX(2 * pool.slab_size, FIRST_SLAB), LARGEST_SLAB);
-		char *slab = map(slab_size);
+		char *slab = sys_map_unforked(slab_size);
 
 		if (!slab)
 			return NULL;
+		if (slab_size == LARGEST_SLAB) /* cheaper than faults, and in a virtual machine than a huge page */
+			sys(madvise, slab, slab_size, MADV_POPULATE_WRITE);
 		pool.next = slab;
 		pool.left = pool.slab_size = slab_size;
 	}
@@ -65,7 +57,7 @@ static void *carve(size_t size)
 void *pool_take(size_t size)
 {
 	if (size > LARGEST) {
-		void *memory = map(size);
+		void *memory = sys_map_unforked(size);
 
 		ADD(sys_own_memory, memory ? size : 0);
 		return memory;

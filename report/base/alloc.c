@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* A block with a mapping of its own starts and ends in small pages, so all that malloc allows stay in the heap. */
-enum { HEAP_STEP = 32 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
+enum { HEAP_STEP = 8 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
 
 static char *heap_end; /* as far as it has been advised; NULL before alloc_prepare() */
 

@@ -3,7 +3,7 @@ import re
 import shutil
 
 import pytest
-from harness import build, only_warning, record, run
+from harness import build, max_rss, only_warning, preload_env, record, run
 from hazards.catalog import BY_NAME
 
 LOST = {"lose_list": 3000, "lose_cycle": 500, "lose_children": 5000, "lose_behind_stale_pointers": 12000,
@@ -115,3 +115,10 @@ def test_marking_is_not_taken_out_of_the_programs_time():
 def test_a_program_that_leaves_no_memory_is_told_so():
     profile = record(BY_NAME["fills_address_space"].install(), retainers=True)
     assert "cannot find retainers: out of memory" in only_warning(profile.process)
+
+
+def test_the_search_needs_about_20_bytes_a_block():
+    blocks = 2_000_000
+    plain, searched = (max_rss(build("shapes.cc"), "blocks", blocks, env=preload_env(exact=True, retainers=retainers))
+                       for retainers in (False, True))
+    assert (searched - plain) / blocks < 24
