@@ -1,24 +1,41 @@
 #include "os/lock.h"
 
-enum { SPINS = 400, NAP_NS = 50000, MOST_NAPS = 300 };
+#include <sys/param.h>
+
+enum { SPINS = 400, NAP_NS = 50000, MOST_NAP_UNITS = 10000, PATIENCE_UNITS = 45000 };
+
+static uint32_t napping;
 
 THREAD_LOCAL bool lock_in_tick;
 THREAD_LOCAL enum lock_attempt lock_attempt;
+
+/* The more there are, the longer each sleeps, or a crowd of waiters would keep the holder off the CPU. Gives the units
+ * that it slept. */
+static uint32_t nap(uint32_t least_units)
+{
+	uint32_t others = ADD(napping, 1), units = MIN(MAX(least_units, others), MOST_NAP_UNITS);
+
+	sys(nanosleep, (&(struct timespec){ .tv_nsec = (long)units * NAP_NS }));
+	ADD(napping, -1);
+	return units;
+}
 
 /* The holder may have been stopped by the program (a collector suspends threads anywhere) or be in a handler that
  * calls exit(). So even outside a tick we give up after some seconds, and then at once until it lets go, and lose
  * records rather than hang. */
 static bool wait_for(struct lock *lock)
 {
-	for (int round = 0; round < SPINS + MOST_NAPS && LOAD(lock->held) != LOCK_ABANDONED; round++) {
+	for (uint32_t round = 0, slept = 0; LOAD(lock->held) != LOCK_ABANDONED; round++) {
 		if (!LOAD(lock->held) && lock_try(lock))
 			return true;
 		if (round < SPINS)
 			arch_pause();
 		else if (lock_in_tick)
 			return false;
-		else /* ever longer, or a crowd of waiters would keep the holder off the CPU */
-			sys(nanosleep, (&(struct timespec){ .tv_nsec = (round - SPINS + 1L) * NAP_NS }));
+		else if (slept < PATIENCE_UNITS)
+			slept += nap(round - SPINS + 1);
+		else
+			break;
 	}
 	__sync_bool_compare_and_swap(&lock->held, LOCK_HELD, LOCK_ABANDONED);
 	return false;
