@@ -36,6 +36,11 @@ int64_t batch_size(void)
 	return MIN(MAX(share_of_peak(), MIN(SHARES_PER_BATCH * share_of_batch(), BATCH_BYTES)), LARGEST_BATCH);
 }
 
+int64_t batch_most_hidden(void)
+{
+	return (int64_t)(MAX(header->threads_alive, 1) - 1) * (batch_size() + BATCH_BYTES);
+}
+
 int64_t batch_unseen_growth(void)
 {
 	return MIN(header->heap.peak / UNSEEN_PER_PEAK, LARGEST_BATCH);

@@ -2,6 +2,7 @@
 
 #include "os/proc.h"
 #include "record/blocks.h"
+#include "record/crowd.h"
 #include "record/vtables.h"
 
 #include <sys/param.h>
@@ -129,8 +130,8 @@ static void write_census(struct slot *slot)
 	struct raw_census census = { .number = header->census_count + 1,
 				     .threads_alive = header->threads_alive,
 				     .usage = header->latest,
-				     .heap = (uint64_t)level_bytes(&level),
-				     .heap_usable = (uint64_t)level_footprint(&level),
+				     .heap = (uint64_t)crowd_correct(level_bytes(&level)),
+				     .heap_usable = (uint64_t)crowd_correct(level_footprint(&level)),
 				     .mapped = (uint64_t)header->mapped.now,
 				     .own_rss = header->own_rss,
 				     .due_ms = header->census_due_ms };

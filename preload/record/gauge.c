@@ -25,7 +25,7 @@ static void read_types_at_peak(struct slot *slot, int64_t live)
 
 	const struct level after = level_with(&slot->heap.unreported);
 
-	if (level_bytes(&after) >= header->heap.peak)
+	if (crowd_correct(level_bytes(&after)) >= header->heap.peak)
 		ADD(header->heap.peak_epoch, 1);
 }
 
@@ -51,13 +51,13 @@ static void declare_peak(struct slot *slot, int64_t live)
 NOINLINE void gauge_report(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
-	int64_t growth = gauge_unreported_growth(heap);
+	int64_t growth = level_growth(&heap->unreported), most_hidden = batch_most_hidden();
 	struct level whole;
 
-	if (!level_report(&heap->unreported, &whole))
+	if (!level_report(&heap->unreported, most_hidden, &whole))
 		return;
 	heap->reported += growth;
-	header->heap.now = heap->live = level_bytes(&whole);
+	header->heap.now = heap->live = crowd_check(level_bytes(&whole), most_hidden);
 	heap->followed_blocks = whole.followed_blocks;
 	heap->lacks_samples = whole.other_blocks >= heap->most_blocks && level_lacks_samples(&whole);
 	if (heap->live > header->heap.peak) {
@@ -68,6 +68,8 @@ NOINLINE void gauge_report(struct slot *slot)
 	batch_note_report(&heap->leeway);
 	if (header->threads_alive > 1)
 		heap->headroom += batch_unseen_growth();
+	if (!slot->sampler.gap && crowd_hides_much(most_hidden)) /* with no tally, only this shows a higher fall */
+		heap->headroom = MIN(heap->headroom, MAX(growth, -growth) / 4 * 5);
 }
 
 static void look_at_crowd(struct slot *slot, int64_t height)
@@ -80,7 +82,7 @@ static void look_at_crowd(struct slot *slot, int64_t height)
 
 NOINLINE void gauge_report_peak(struct slot *slot)
 {
-	int64_t height = gauge_unreported_growth(&slot->heap);
+	int64_t height = level_growth(&slot->heap.unreported);
 
 	gauge_report(slot);
 	if (!slot->sampler.gap)
@@ -90,7 +92,7 @@ NOINLINE void gauge_report_peak(struct slot *slot)
 /* How much the thread had added if it has now begun to free that, and otherwise 0. */
 static int64_t height_of_fall(struct heap_thread *heap)
 {
-	int64_t held = heap->reported + gauge_unreported_growth(heap);
+	int64_t held = heap->reported + level_growth(&heap->unreported);
 
 	heap->lowest = MIN(heap->lowest, held);
 	heap->highest = MAX(heap->highest, held);

@@ -10,14 +10,9 @@ void gauge_start(void); /* in a forked child too */
 void gauge_report(struct slot *slot);
 void gauge_report_peak(struct slot *slot); /* just before a free */
 
-static inline int64_t gauge_unreported_growth(const struct heap_thread *heap)
-{
-	return heap->unreported.exact + heap->unreported.other_footprint;
-}
-
 static ALWAYS_INLINE void gauge_report_if_far_off(struct slot *slot)
 {
-	int64_t growth = gauge_unreported_growth(&slot->heap);
+	int64_t growth = level_growth(&slot->heap.unreported);
 
 	if (UNLIKELY(growth > slot->heap.leeway.bytes || growth < -slot->heap.leeway.bytes))
 		gauge_report(slot);
@@ -26,7 +21,7 @@ static ALWAYS_INLINE void gauge_report_if_far_off(struct slot *slot)
 /* The heap is at its highest just before a free. */
 static ALWAYS_INLINE void gauge_report_if_at_peak(struct slot *slot)
 {
-	if (UNLIKELY(gauge_unreported_growth(&slot->heap) > slot->heap.headroom))
+	if (UNLIKELY(level_growth(&slot->heap.unreported) > slot->heap.headroom))
 		gauge_report_peak(slot);
 }
 

@@ -103,9 +103,10 @@ void level_add(struct level *sum, const struct level *change)
 }
 
 /* Samples that exceed the sum know their own variance. For those that are missing we must assume the widest gap. */
-static bool samples_contradict(const struct level *level)
+static bool samples_contradict(const struct level *level, int64_t most_hidden)
 {
-	double excess = (double)(level->sampled_footprint - level->other_footprint);
+	int64_t difference = level->sampled_footprint - level->other_footprint;
+	double excess = (double)(difference - MAX(MIN(difference, most_hidden), -most_hidden));
 	double variance = excess > 0 ? level->variance : (double)level->other_footprint * SAMPLER_LONGEST_GAP;
 
 	return excess * excess > DOUBT * MAX(variance, (double)SAMPLER_LONGEST_GAP * 1024);
@@ -131,14 +132,14 @@ static double estimated_slack(const struct level *level)
 		       WORTH_OF_UNWEIGHTED, weighted, worth_of_samples(level));
 }
 
-bool level_report(struct level *change, struct level *whole)
+bool level_report(struct level *change, int64_t most_hidden, struct level *whole)
 {
 	if (!lock_take(&shared.lock))
 		return false;
 	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) /* what they told outlives them */
 		shared.whole.likely_slack = estimated_slack(&shared.whole);
 	level_add(&shared.whole, change);
-	if (samples_contradict(&shared.whole)) {
+	if (samples_contradict(&shared.whole, most_hidden)) {
 		shared.whole.other_footprint = shared.whole.sampled_footprint;
 		shared.whole.other_blocks = shared.whole.sampled_blocks;
 	}

@@ -31,6 +31,12 @@ struct level {
 	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
 };
 
+/* Of a change, roughly and at no cost. */
+static inline int64_t level_growth(const struct level *change)
+{
+	return change->exact + change->other_footprint;
+}
+
 /* glibc's slack is a few words. Other allocators round up to size classes, and an aligned block many times over. */
 void level_start(bool glibc);
 
@@ -42,8 +48,9 @@ void level_add_sample(struct level *level, int64_t sign, size_t size, size_t foo
 
 void level_add(struct level *sum, const struct level *change);
 
-/* Adds `change` to the whole and clears it, and gives the whole. False if another thread was in the way. */
-bool level_report(struct level *change, struct level *whole);
+/* Adds `change` to the whole and clears it, and gives the whole. False if another thread was in the way.
+ * `most_hidden` bounds the bytes that other threads have not reported. */
+bool level_report(struct level *change, int64_t most_hidden, struct level *whole);
 
 /* The whole, with a change that has not been reported. */
 struct level level_with(const struct level *change);

@@ -35,21 +35,15 @@ struct heap_thread {
 	uint64_t last_allocation;
 };
 
-/* The net footprint that the thread's tally has counted since it was last emptied. */
-static inline int64_t heap_thread_growth(const struct heap_thread *heap, const struct tally *counts)
-{
-	return (int64_t)counts->footprint - (heap->batch - counts->freed_until_report);
-}
-
-/* Adds all that it has counted since then. */
+/* Adds what the thread's tally has counted since it was last emptied. */
 static inline void heap_thread_add_tally(const struct heap_thread *heap, const struct tally *counts,
 					 struct level *change)
 {
+	int64_t footprint = (int64_t)counts->footprint - (heap->batch - counts->freed_until_report);
 	int64_t made = (int64_t)(counts->allocations - counts->allocations_known);
 	int64_t slack = (int64_t)(counts->footprint - (tally_bytes(counts) - counts->bytes_known));
 
-	level_add_others(change, made, (int64_t)counts->frees, heap_thread_growth(heap, counts),
-			 made ? (double)slack / (double)made : 0);
+	level_add_others(change, made, (int64_t)counts->frees, footprint, made ? (double)slack / (double)made : 0);
 }
 
 /* The whole heap, as the calling thread sees it. */

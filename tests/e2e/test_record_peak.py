@@ -1,4 +1,6 @@
 """The heap's high-water mark, exact and by default."""
+import os
+
 import pytest
 
 import small_jobs
@@ -48,6 +50,20 @@ def test_threads_that_churn_and_then_wait_do_not_hide_what_they_hold(threads, bl
     for seed in range(1, 5):
         profile = record(build("crowd.c"), threads, blocks, exact=exact, seed=seed)
         assert profile.folded("peak").total == near(int(profile.process.stdout)), seed
+
+
+def test_frees_that_waiting_threads_have_not_reported_make_no_peak():
+    exact = record(build("churns_in_turn.c"), exact=True)
+    assert exact.folded("peak").total == near(int(exact.process.stdout))
+    for seed in range(1, 5):
+        assert record(build("churns_in_turn.c"), seed=seed).folded("peak").total == near(exact.folded("peak").total)
+
+
+@each_mode
+@pytest.mark.parametrize("cores", [[], ["taskset", "-c", min(os.sched_getaffinity(0))]])
+def test_a_block_that_is_being_reported_counts_once(cores, exact):
+    profile = record(*cores, build("one_large_block.c"), exact=exact)
+    assert profile.folded("peak").total == near(int(profile.process.stdout))
 
 
 @each_shape

@@ -18,7 +18,7 @@ static void change_heap(int sign, size_t size, bool churn)
 		level_add_others(&change, (sign > 0 ? others : 0) + churned, (sign < 0 ? others : 0) + churned,
 				 sign * others * FOOTPRINT, slack);
 		level_add_sample(&change, sign, size, FOOTPRINT, WEIGHT);
-		REQUIRE(level_report(&change, &whole));
+		REQUIRE(level_report(&change, 0, &whole));
 	}
 }
 
@@ -62,9 +62,9 @@ START_TEST(a_few_large_blocks_take_their_slack_with_them)
 
 	change_heap(1, 16, false);
 	level_add_others(&change, COUNT, 0, (int64_t)COUNT * LARGE, SLACK);
-	ck_assert(level_report(&change, &whole));
+	ck_assert(level_report(&change, 0, &whole));
 	level_add_others(&change, 0, COUNT, (int64_t)-COUNT * LARGE, 0);
-	ck_assert(level_report(&change, &whole));
+	ck_assert(level_report(&change, 0, &whole));
 	ck_assert_double_eq_tol((double)level_bytes(&whole), BLOCKS * 16, BLOCKS * 0.5);
 }
 END_TEST
@@ -78,7 +78,7 @@ START_TEST(samples_that_cancel_leave_the_heap_within_its_footprint)
 	level_add_sample(&change, 1, 88, 96, 100);
 	level_add_sample(&change, 1, 88, 96, 100);
 	level_add_sample(&change, -1, 24, 49, 100);
-	ck_assert(level_report(&change, &whole));
+	ck_assert(level_report(&change, 0, &whole));
 	ck_assert_int_le(level_bytes(&whole), level_footprint(&whole));
 }
 END_TEST
@@ -93,7 +93,7 @@ START_TEST(losing_its_samples_does_not_make_a_heap_grow)
 		struct level change = { 0 };
 
 		level_add_sample(&change, -1, 4, FOOTPRINT, WEIGHT);
-		REQUIRE(level_report(&change, &whole));
+		REQUIRE(level_report(&change, 0, &whole));
 		ck_assert_int_le(level_bytes(&whole), full);
 	}
 }
