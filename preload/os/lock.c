@@ -1,22 +1,26 @@
 #include "os/lock.h"
 
+#include "os/random.h"
+
+#include <string.h>
 #include <sys/param.h>
 
-enum { SPINS = 400, NAP_NS = 50000, MOST_NAP_UNITS = 10000, PATIENCE_UNITS = 45000 };
+enum { SPINS = 400, NAP_NS = 50000, MOST_NAP_UNITS = 2000, PATIENCE_UNITS = 45000, FEWEST_NAPS = 40, CROWD_BITS = 7 };
 
-static uint32_t napping;
+static uint16_t napping[1 << CROWD_BITS]; /* by the lock's address, as a lock has no room for it */
 
 THREAD_LOCAL bool lock_in_tick;
 THREAD_LOCAL enum lock_attempt lock_attempt;
 
 /* The more there are, the longer each sleeps, or a crowd of waiters would keep the holder off the CPU. Gives the units
  * that it slept. */
-static uint32_t nap(uint32_t least_units)
+static uint32_t nap(const struct lock *lock, uint32_t least_units)
 {
-	uint32_t others = ADD(napping, 1), units = MIN(MAX(least_units, others), MOST_NAP_UNITS);
+	uint16_t *crowd = &napping[(uintptr_t)lock * GOLDEN_RATIO >> (64 - CROWD_BITS)];
+	uint32_t waiters = ADD(*crowd, 1), units = MIN(MAX(least_units, waiters), MOST_NAP_UNITS);
 
 	sys(nanosleep, (&(struct timespec){ .tv_nsec = (long)units * NAP_NS }));
-	ADD(napping, -1);
+	ADD(*crowd, -1);
 	return units;
 }
 
@@ -32,8 +36,8 @@ static bool wait_for(struct lock *lock)
 			arch_pause();
 		else if (lock_in_tick)
 			return false;
-		else if (slept < PATIENCE_UNITS)
-			slept += nap(round - SPINS + 1);
+		else if (slept < PATIENCE_UNITS || round < SPINS + FEWEST_NAPS)
+			slept += nap(lock, round - SPINS + 1);
 		else
 			break;
 	}
@@ -48,4 +52,9 @@ NOINLINE bool lock_wait(struct lock *lock)
 	if (!taken && lock_attempt == LOCK_TENTATIVE && LOAD(lock->held) != LOCK_ABANDONED)
 		lock_attempt = LOCK_REFUSED;
 	return taken;
+}
+
+void lock_forget_waiters(void)
+{
+	memset(napping, 0, sizeof(napping));
 }

@@ -20,6 +20,7 @@ enum lock_attempt { LOCK_FINAL, LOCK_TENTATIVE, LOCK_REFUSED };
 extern THREAD_LOCAL enum lock_attempt lock_attempt;
 
 bool lock_wait(struct lock *lock);
+void lock_forget_waiters(void); /* after fork */
 
 static inline bool lock_try(struct lock *lock)
 {

@@ -19,7 +19,7 @@ struct leeway {
 /* How many bytes a tally may count before the slow path looks at it. */
 int64_t batch_size(void);
 
-/* The most that other threads may have left unreported, in their tallies and their slots. */
+/* About the most that other threads may have left unreported, in their tallies and their slots. */
 int64_t batch_most_hidden(void);
 
 /* With several threads, growth beyond the peak by this much need not be reported. */

@@ -1,5 +1,6 @@
 #include "record/crowd.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
 
 #define SHORTEST_ROUND_NS (10 * NS_PER_MS)
@@ -36,36 +37,31 @@ static void add_thread(struct slot *slot, void *sum)
 	struct level change = slot->heap.unreported;
 	const struct tally counts = *slot->tally;
 
+	if (llabs(level_growth(&change)) > BATCH_BYTES || counts.freed_until_report < 0)
+		return;
 	heap_thread_add_tally(&slot->heap, &counts, &change);
-	if (level_growth(&change) <= BATCH_BYTES + slot->heap.batch)
-		level_add(sum, &change);
+	level_add(sum, &change);
 }
 
-static int64_t reported_now(void)
-{
-	const struct level whole = level_with(&(struct level){ 0 });
-
-	return level_bytes(&whole);
-}
-
-/* What is reported meanwhile may be in the sum too, or be missing from it, so we take the lower result. The empty
+/* With the lock. Leaves `live` alone if another lock cannot be had.
+ * What is reported meanwhile may be in the sum too, or be missing from it, so we take the lower result. The empty
  * report waits for any that is half made. */
-static int64_t add_up(void)
+static void add_up(int64_t *live)
 {
 	struct level sum = { 0 }, before;
 
-	if (!level_report(&sum, batch_most_hidden(), &before))
-		return 0;
-	slots_each(add_thread, &sum);
+	if (!level_report(&sum, batch_most_hidden(), &before) || !slots_each(add_thread, &sum))
+		return;
+
+	struct level after = level_with(&(struct level){ 0 });
+	int64_t reported = level_bytes(&after);
+
 	level_add(&before, &sum);
-
-	const struct level after = level_with(&sum);
-	int64_t live = MIN(level_bytes(&before), level_bytes(&after)), reported = reported_now();
-
-	PUBLISH(last.hidden, live - reported < -BATCH_BYTES ? live - reported : 0);
+	level_add(&after, &sum);
+	*live = MIN(level_bytes(&before), level_bytes(&after));
+	PUBLISH(last.hidden, level_bytes(&after) - reported);
 	PUBLISH(last.reported, reported);
-	PUBLISH(last.highest, MAX(last.highest, live));
-	return live;
+	PUBLISH(last.highest, MAX(last.highest, *live));
 }
 
 /* Four bits for each doubling. Bit 0 is for no height, or too little. */
@@ -108,23 +104,36 @@ int64_t crowd_look(int64_t height)
 	if (!lock_take(&last.lock))
 		return 0;
 
-	int64_t live = add_up();
+	int64_t live = 0;
 
+	add_up(&live);
 	lock_release(&last.lock);
 	return live;
 }
 
+int64_t crowd_last_hidden(void)
+{
+	return crowd_hides_much(batch_most_hidden()) ? PEEK(last.hidden) : 0;
+}
+
+/* Hidden blocks may have gone unseen since, so only frees are allowed for. */
+static int64_t allowance(int64_t hidden)
+{
+	return hidden < -BATCH_BYTES ? hidden : 0;
+}
+
 int64_t crowd_correct(int64_t reported)
 {
-	return crowd_hides_much(batch_most_hidden()) ? MAX(reported + PEEK(last.hidden), 0) : reported;
+	return MAX(reported + allowance(crowd_last_hidden()), 0);
 }
 
 /* A new height may be made of frees that were not reported. A fall may be those that we had allowed for. Others may
  * have reported or looked since our own report, so what is judged is read anew, and is what comes out in `live`. */
 static bool is_doubtful(int64_t *live)
 {
-	int64_t hidden = LOAD(last.hidden), reported = reported_now();
-	int64_t margin = reported / UNCHECKED_PER_REPORTED + BATCH_BYTES;
+	int64_t hidden = allowance(LOAD(last.hidden));
+	const struct level whole = level_with(&(struct level){ 0 });
+	int64_t reported = level_bytes(&whole), margin = reported / UNCHECKED_PER_REPORTED + BATCH_BYTES;
 
 	*live = MAX(reported + hidden, 0);
 	return *live > MAX(PEEK(last.highest) + margin, header->heap.peak) ||
@@ -138,7 +147,7 @@ int64_t crowd_check(int64_t reported, int64_t most_hidden)
 	if (!crowd_hides_much(most_hidden) || !is_doubtful(&live) || !lock_take(&last.lock))
 		return live;
 	if (is_doubtful(&live))
-		live = add_up();
+		add_up(&live);
 	lock_release(&last.lock);
 	return live;
 }

@@ -21,6 +21,8 @@ bool crowd_hides_much(int64_t most_hidden);
  * Gives the live heap if it took a look, and otherwise 0. */
 int64_t crowd_look(int64_t height);
 
+int64_t crowd_last_hidden(void); /* the net bytes that the last look found unreported */
+
 /* The live heap, from the bytes that all threads have reported and the frees that the last look found hidden. */
 int64_t crowd_correct(int64_t reported);
 

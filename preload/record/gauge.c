@@ -25,7 +25,7 @@ static void read_types_at_peak(struct slot *slot, int64_t live)
 
 	const struct level after = level_with(&slot->heap.unreported);
 
-	if (crowd_correct(level_bytes(&after)) >= header->heap.peak)
+	if (level_bytes(&after) + crowd_last_hidden() >= header->heap.peak)
 		ADD(header->heap.peak_epoch, 1);
 }
 
@@ -40,7 +40,7 @@ static void declare_peak(struct slot *slot, int64_t live)
 		ADD(gauge->peak_epoch, 1);
 		gauge->peak_time_ns = arena_elapsed_ns();
 		header->peak_slack =
-			(uint64_t)MAX(batch_size(), BATCH_BYTES) * (header->threads_alive - 1 + heap_is_sampled);
+			(uint64_t)(batch_most_hidden() + (heap_is_sampled ? MAX(batch_size(), BATCH_BYTES) : 0));
 		break;
 	}
 	if (live > swept_peak + swept_peak / SWEEPS_PER_PEAK + BATCH_BYTES)

@@ -268,14 +268,15 @@ static bool is_still_there(const struct tally *counts)
 	return sys_readable(first) && (first / ARCH_PAGE == last / ARCH_PAGE || sys_readable(last));
 }
 
-void slots_each(void (*visit)(struct slot *, void *), void *context)
+bool slots_each(void (*visit)(struct slot *, void *), void *context)
 {
 	if (!lock_take(&slots.lock))
-		return;
+		return false;
 	for (struct slot *slot = LOAD(slots.all); slot; slot = slot->next)
 		if (!slot->ending && is_still_there(slot->tally))
 			visit(slot, context);
 	lock_release(&slots.lock);
+	return true;
 }
 
 static void publish_totals(struct slot *slot, void *unused)

@@ -95,8 +95,8 @@ void slots_publish_totals(void);
 void slots_sum_totals(uint64_t *bytes, uint64_t *allocations); /* of all threads, as published */
 void slots_rename(struct slot *own, pthread_t thread, const char *name);
 
-/* Visits the slots of threads that have not ended. None can end meanwhile. */
-void slots_each(void (*visit)(struct slot *slot, void *context), void *context);
+/* Visits the slots of threads that have not ended. None can end meanwhile. False if the lock cannot be had. */
+bool slots_each(void (*visit)(struct slot *slot, void *context), void *context);
 
 /* In a forked child, the one thread keeps its slot, if it had one, and needs a record once there is a file. */
 void slots_after_fork(struct slot *own);

@@ -46,6 +46,7 @@ static void restart_after_fork(void)
 	sys_forget_unforked();
 	arena_forget();
 	pool_forget();
+	lock_forget_waiters();
 	names_forget();
 	blocks_forget();
 	filter_forget();

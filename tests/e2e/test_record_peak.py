@@ -52,9 +52,17 @@ def test_threads_that_churn_and_then_wait_do_not_hide_what_they_hold(threads, bl
         assert profile.folded("peak").total == near(int(profile.process.stdout)), seed
 
 
+@each_mode
+def test_threads_that_each_take_a_buffer_at_once(exact):
+    for seed in range(1, 9):
+        profile = record(build("known_peak.c"), "buffers", 16, exact=exact, seed=seed)
+        assert profile.folded("peak").total == near(int(profile.process.stdout)), seed
+
+
 def test_frees_that_waiting_threads_have_not_reported_make_no_peak():
     exact = record(build("churns_in_turn.c"), exact=True)
     assert exact.folded("peak").total == near(int(exact.process.stdout))
+    assert exact.folded("peak").total > int(exact.process.stdout) / 2
     for seed in range(1, 5):
         assert record(build("churns_in_turn.c"), seed=seed).folded("peak").total == near(exact.folded("peak").total)
 

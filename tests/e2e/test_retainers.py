@@ -121,4 +121,4 @@ def test_the_search_needs_about_20_bytes_a_block():
     blocks = 2_000_000
     plain, searched = (max_rss(build("shapes.cc"), "blocks", blocks, env=preload_env(exact=True, retainers=retainers))
                        for retainers in (False, True))
-    assert (searched - plain) / blocks < 24
+    assert 8 < (searched - plain) / blocks < 24
