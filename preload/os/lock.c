@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
-enum { SPINS = 400, NAP_NS = 50000, MOST_NAP_UNITS = 2000, PATIENCE_UNITS = 45000, FEWEST_NAPS = 40, CROWD_BITS = 7 };
+enum { SPINS = 400, NAP_NS = 50000, MOST_NAP_UNITS = 10000, PATIENCE_UNITS = 45000, FEWEST_NAPS = 30, CROWD_BITS = 7 };
 
 static uint16_t napping[1 << CROWD_BITS]; /* by the lock's address, as a lock has no room for it */
 

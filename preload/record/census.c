@@ -3,6 +3,7 @@
 #include "os/proc.h"
 #include "record/blocks.h"
 #include "record/crowd.h"
+#include "record/summit.h"
 #include "record/vtables.h"
 
 #include <sys/param.h>
@@ -137,7 +138,7 @@ static void write_census(struct slot *slot)
 				     .due_ms = header->census_due_ms };
 
 	if ((int64_t)census.heap == header->heap.peak) /* still the peak, and now with the types of its last blocks */
-		ADD(header->heap.peak_epoch, 1);
+		summit_reach(header->heap.peak);
 	slot_publish_totals(slot, &tally);
 	slots_sum_totals(&census.bytes, &census.allocations);
 	if (proc_resident(&census.rss, &census.file_rss))

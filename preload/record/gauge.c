@@ -3,6 +3,7 @@
 #include "record/census.h"
 #include "record/crowd.h"
 #include "record/review.h"
+#include "record/summit.h"
 
 #include <sys/param.h>
 
@@ -13,6 +14,7 @@ static int64_t swept_peak;
 void gauge_start(void)
 {
 	swept_peak = 0;
+	summit_forget();
 	crowd_forget();
 }
 
@@ -26,7 +28,7 @@ static void read_types_at_peak(struct slot *slot, int64_t live)
 	const struct level after = level_with(&slot->heap.unreported);
 
 	if (level_bytes(&after) + crowd_last_hidden() >= header->heap.peak)
-		ADD(header->heap.peak_epoch, 1);
+		summit_reach(live);
 }
 
 static void declare_peak(struct slot *slot, int64_t live)
@@ -37,7 +39,7 @@ static void declare_peak(struct slot *slot, int64_t live)
 	while (live > peak) {
 		if (!__atomic_compare_exchange_n(&gauge->peak, &peak, live, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
 			continue;
-		ADD(gauge->peak_epoch, 1);
+		summit_reach(live);
 		gauge->peak_time_ns = arena_elapsed_ns();
 		header->peak_slack =
 			(uint64_t)(batch_most_hidden() + (heap_is_sampled ? MAX(batch_size(), BATCH_BYTES) : 0));

@@ -3,6 +3,7 @@
 #include "record/census.h"
 #include "record/filter.h"
 #include "record/heir.h"
+#include "record/summit.h"
 #include "record/vtables.h"
 
 #include <sys/param.h>
@@ -213,6 +214,8 @@ static ALWAYS_INLINE void detach(struct slot *slot, void *address, size_t footpr
 	if (!exact && slot->sampler.gap)
 		gauge_empty_tally(slot);
 	gauge_report_if_at_peak(slot);
+	if (UNLIKELY(footprint > SUMMIT_LARGE_BLOCK))
+		summit_before_free(&slot->heap.unreported, footprint);
 	release->footprint = footprint;
 	release->inherited = !exact && heir_is_inherited(address);
 	release->followed = blocks_remove((uintptr_t)address, &release->block);
