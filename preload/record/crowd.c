@@ -67,7 +67,7 @@ static void add_up(int64_t *live)
 /* Four bits for each doubling. Bit 0 is for no height, or too little. */
 static uint64_t bit_of(int64_t height, uint32_t threads)
 {
-	if (height >> LOWEST_BITS <= 0 || height < HARMLESS_BYTES / threads)
+	if (height >> LOWEST_BITS <= 0 || height * threads < HARMLESS_BYTES)
 		return 1;
 
 	int doublings = 63 - __builtin_clzll((uint64_t)height);
