@@ -10,10 +10,15 @@ DYGRAPHS ?= $(firstword $(wildcard /usr/share/javascript/dygraphs/dygraph.min.js
 
 VERSION := 0.1.0
 WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wundef -Wvla -Wstrict-prototypes -Wmissing-prototypes
-BASE_FLAGS = -std=gnu11 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' $(WARNINGS) $(CPPFLAGS)
+BASE_FLAGS = -std=gnu23 -D_GNU_SOURCE -DPROF_VERSION='"$(VERSION)"' $(WARNINGS) $(CPPFLAGS)
 COMPILE = mkdir -p $(@D) && $(CC) -MMD -MP -c $< -o $@
 
 all: build/libprof.so build/prof-report build/profrun build/completion.bash
+
+# An older compiler would stop at the first line of C23, and not say why.
+compiler:
+	@[ "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 ] || \
+		{ echo "libprof needs GCC 16 or later, which $(CC) is not. Name one with: make CC=gcc-16" >&2; exit 1; }
 
 # The library
 
@@ -28,7 +33,7 @@ GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronou
 # LTO may part a .symver directive from its function.
 build/pic/preload/hooks/locks.o: GUEST_FLAGS += -fno-lto
 
-build/pic/%.o: %.c
+build/pic/%.o: %.c | compiler
 	$(COMPILE) $(PRELOAD_FLAGS) $(CFLAGS) $(GUEST_FLAGS)
 
 build/libprof.so: $(PRELOAD_OBJECTS) preload/libprof.map
@@ -46,15 +51,12 @@ REPORT_FLAGS = $(BASE_FLAGS) -Ireport -iquote preload -iquote build/generated/re
 	$(if $(DYGRAPHS),-DDYGRAPHS='"$(DYGRAPHS)"') \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))))
 REPORT_LIBS = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -liberty -lm -pthread
-PAGE_FILES := $(wildcard report/page/*.js report/page/*.css report/page/*.html) $(DYGRAPHS)
 
 build/generated/%.pb-c.c: %.proto
 	mkdir -p $(@D) && protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
-build/plain/%.o: %.c | $(REPORT_GENERATED)
+build/plain/%.o: %.c | compiler $(REPORT_GENERATED)
 	$(COMPILE) $(REPORT_FLAGS) $(CFLAGS)
-
-$(filter build/plain/report/page/%,$(REPORT_OBJECTS)): $(PAGE_FILES)
 
 build/prof-report: $(REPORT_OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(REPORT_LIBS)
@@ -86,6 +88,6 @@ clean:
 -include tests/targets.mk
 -include $(PRELOAD_OBJECTS:.o=.d) $(REPORT_OBJECTS:.o=.d)
 
-.PHONY: all install uninstall clean
+.PHONY: all compiler install uninstall clean
 .SECONDARY:
 .DELETE_ON_ERROR:

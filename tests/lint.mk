@@ -5,13 +5,13 @@ sources = $(sort $(shell find preload report scripts tests .ci -name node_module
 NPM_BIN := tests/node_modules/.bin
 
 lint-format:
-	@clang-format --dry-run -Werror $(call sources,-name '*.[ch]' -o -name '*.cc')
+	@clang-format-22 --dry-run -Werror $(call sources,-name '*.[ch]' -o -name '*.cc')
 
 TIDY_TARGETS := $(addprefix tidy/,$(call sources,-name '*.c' -o -name '*.cc'))
 PROGRAM_FLAGS = -Wall -Wextra -Wno-unknown-attributes -D_GNU_SOURCE -Ipreload/include -Itests/programs \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I mpich))
 
-tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++17 -fsized-deallocation)
+tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++23,-std=gnu23)
 tidy/preload/% tidy/tests/unit/preload/%: TIDY_FLAGS = $(PRELOAD_FLAGS) $(UNIT_FLAGS)
 tidy/report/% tidy/tests/unit/% tidy/tests/fuzz/%: TIDY_FLAGS = $(REPORT_FLAGS) $(UNIT_FLAGS)
 tidy/tests/programs/symbolize.c: TIDY_FLAGS = $(REPORT_FLAGS)
@@ -19,7 +19,7 @@ tidy/tests/programs/symbolize.c: TIDY_FLAGS = $(REPORT_FLAGS)
 lint-tidy: $(TIDY_TARGETS)
 
 $(TIDY_TARGETS): tidy/%: | $(REPORT_GENERATED)
-	@clang-tidy --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
+	@clang-tidy-22 --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
 
 lint-shell:
 	@shellcheck $(shell grep -lE '^#!.*(/| )(ba)?sh$$' $(call sources,-perm -u+x)) $(call sources,-name '*.bash')

@@ -24,8 +24,6 @@ build/pic/tests/%.o build/sanitized/tests/%.o: BASE_FLAGS += $(UNIT_FLAGS)
 build/sanitized/%.o: %.c | $(REPORT_GENERATED)
 	$(COMPILE) $(REPORT_FLAGS) $(CFLAGS) $(SANITIZE)
 
-$(filter build/sanitized/report/page/%,$(SANITIZED_OBJECTS)): $(PAGE_FILES)
-
 build/sanitized/report.a: $(SANITIZED_OBJECTS)
 	$(ARCHIVE)
 

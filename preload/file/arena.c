@@ -17,8 +17,8 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 
-#define SEGMENT ((uint64_t)RAW_REF_UNIT << ARENA_SEGMENT_BITS)
-#define SPARSE_TAIL (48ULL << 20)
+static constexpr uint64_t SEGMENT = (uint64_t)RAW_REF_UNIT << ARENA_SEGMENT_BITS;
+static constexpr uint64_t SPARSE_TAIL = 48ULL << 20;
 
 enum {
 	FIRST_RECORDS = 8,
@@ -52,7 +52,7 @@ static uint64_t allowed_length(uint64_t wanted)
 
 static long resize(uint64_t length)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 	long fd = sys(openat, AT_FDCWD, file.path, O_WRONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC), result = -ESTALE;
 
 	if (fd < 0)
@@ -223,7 +223,7 @@ uint32_t arena_add_string(const void *bytes, size_t length)
 
 long arena_open(long fd, const char *path)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 	uint64_t length = allowed_length(SPARSE_TAIL);
 	long result = length ? sys(ftruncate, fd, length) : -EFBIG;
 
@@ -265,9 +265,9 @@ void arena_untrim(void)
 void arena_forget(void)
 {
 	for (size_t i = 0; i < ARENA_SEGMENTS && arena_segments[i]; i++)
-		arena_segments[i] = NULL;
-	file = (struct file){ 0 };
-	header = NULL;
+		arena_segments[i] = nullptr;
+	file = (struct file){};
+	header = nullptr;
 }
 
 void arena_pass_to_children(bool pass)

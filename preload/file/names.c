@@ -21,7 +21,7 @@ uint32_t names_intern(const char *name)
 {
 	size_t length = strnlen(name, LONGEST_NAME);
 	uint64_t hash = text_hash(name, length, 0), way = hash;
-	struct name **link = &first, *fresh = NULL;
+	struct name **link = &first, *fresh = nullptr;
 
 	for (;; way >>= 1) {
 		struct name *known = LOAD(*link);
@@ -44,5 +44,5 @@ uint32_t names_intern(const char *name)
 
 void names_forget(void)
 {
-	first = NULL;
+	first = nullptr;
 }

@@ -40,7 +40,7 @@ static bool make_room_for_path(const char *run_path)
 
 static bool is_ours(long fd, mode_t type)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	return sys(fstat, fd, &status) == 0 && (status.st_mode & S_IFMT) == type && status.st_nlink > 0 &&
 	       status.st_uid == (uid_t)sys(geteuid);
@@ -49,7 +49,7 @@ static bool is_ours(long fd, mode_t type)
 static long create(long folder, const char *name)
 {
 	long fd = sys(openat, folder, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	if (fd < 0)
 		return fd;
@@ -71,7 +71,7 @@ static long create(long folder, const char *name)
 /* On success the caller holds the file's lock. An empty file is what mktemp leaves for us. */
 static bool is_finished_profile(long fd, uint32_t *exec_pid)
 {
-	struct raw_header old = { 0 };
+	struct raw_header old = {};
 
 	if (!is_ours(fd, S_IFREG) || sys(flock, fd, LOCK_EX | LOCK_NB) == -EWOULDBLOCK || !is_ours(fd, S_IFREG))
 		return false;
@@ -204,13 +204,13 @@ const char *output_start_run(const char *path)
 
 	if (is_among_devices(path)) {
 		WARN("cannot write ", path, ": a profile must be a regular file; running without a profile");
-		return NULL;
+		return nullptr;
 	}
 	for (unsigned attempt = 0; result == -EEXIST && attempt < MOST_NAMES; attempt++)
 		result = claim(path, attempt);
 	if (result < 0) {
 		WARN("cannot write ", path, ": ", warn_reason(result), "; running without a profile");
-		return NULL;
+		return nullptr;
 	}
 	if (strcmp(path, own_path) != 0)
 		WARN(path, " is in use or is not our profile; writing ", own_path);

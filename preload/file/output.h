@@ -3,10 +3,8 @@
 #ifndef PROF_OUTPUT_H
 #define PROF_OUTPUT_H
 
-#include <stdbool.h>
-
 /* For a new run. Replaces a finished run at `path`; leaves anything else there alone and takes another name.
- * Gives the path that it took, or NULL. */
+ * Gives the path that it took, or null. */
 const char *output_start_run(const char *path);
 
 /* For a later process of the run whose first profile is `run_path`. */

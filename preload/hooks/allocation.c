@@ -124,7 +124,7 @@ static ALWAYS_INLINE void forget_and_free(void *block, bool exact)
 {
 	if (LIKELY(!self.forwarding) && LIKELY(block != self.deleting))
 		forget(block, exact);
-	self.deleting = NULL;
+	self.deleting = nullptr;
 	allocator.free(block);
 }
 
@@ -154,7 +154,7 @@ void allocation_begin_resize(struct resize *resize, void *block)
 	resize->release.footprint = 0;
 	resize->release.inherited = heir_is_inherited(block);
 	if (block && !self.forwarding) {
-		struct slot *slot = allocation_is_only_tallied(block) ? NULL : guest_enter();
+		struct slot *slot = allocation_is_only_tallied(block) ? nullptr : guest_enter();
 
 		resize->release.footprint = real_footprint(block);
 		if (slot) {
@@ -178,7 +178,7 @@ enum raw_entry allocation_kind_of_resize(size_t old_footprint, size_t size)
 void *allocation_end_resize(struct resize *resize, void *moved, size_t size, uint32_t stratum)
 {
 	bool released = moved || !size;
-	struct slot *slot = resize->detached ? guest_enter() : NULL;
+	struct slot *slot = resize->detached ? guest_enter() : nullptr;
 
 	if (slot) {
 		(released ? heap_release : heap_reattach)(slot, &resize->release);

@@ -33,7 +33,7 @@ static void enter_region(struct slot *slot, const char *name, const struct posit
 
 	/* Past the deepest nesting, the entry still counts, and its costs go to the enclosing region. */
 	uint32_t node = has_room ? walker_enter_region(walker, caller, frame)
-				 : tree_child(&walker->nodes, walker_walk(walker, caller, NULL), frame);
+				 : tree_child(&walker->nodes, walker_walk(walker, caller, nullptr), frame);
 	uint32_t row = rows_find(&slot->rows, (struct raw_key){ node, slot->thread, .measure = RAW_ENTRIES });
 
 	if (row && !counting_is_paused())

@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define EXEC(name, parameters, ...)                                                                                    \
-	static __typeof__(name) *real_##name(void)                                                                     \
+	static typeof(name) *real_##name(void)                                                                         \
 	{                                                                                                              \
 		return NEXT(name);                                                                                     \
 	}                                                                                                              \
@@ -28,13 +28,13 @@ EXEC(execveat, (int fd, const char *path, char *const argv[], char *const envp[]
      flags)
 
 /* Or else each forked child would look them up, and fault in libc's symbol tables to do so. */
-static __attribute__((constructor)) void find_usual_forms(void)
+[[gnu::constructor]] static void find_usual_forms(void)
 {
 	real_execve();
 	real_execvp();
 }
 
-static int exec_list(__typeof__(execve) *exec, const char *path, const char *first, va_list list, bool has_environment)
+static int exec_list(typeof(execve) *exec, const char *path, const char *first, va_list list, bool has_environment)
 {
 	size_t count = 1;
 	va_list counting;

@@ -3,6 +3,7 @@
 
 #include "run/thread.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <sys/single_threaded.h>
 
@@ -98,7 +99,7 @@ EXPORT void *reallocarray(void *block, size_t count, size_t size)
 
 	if (allocator.is_bypassed)
 		return NEXT(reallocarray)(block, count, size);
-	return resize_block(block, __builtin_mul_overflow(count, size, &total) ? SIZE_MAX : total);
+	return resize_block(block, ckd_mul(&total, count, size) ? SIZE_MAX : total);
 }
 
 EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
@@ -107,7 +108,7 @@ EXPORT int posix_memalign(void **result, size_t alignment, size_t size)
 
 	if (allocation_is_left_alone())
 		return NEXT(posix_memalign)(result, alignment, size);
-	ALLOCATE((error = NEXT(posix_memalign)(result, alignment, size)) ? NULL : *result, size, RAW_ALIGNED);
+	ALLOCATE((error = NEXT(posix_memalign)(result, alignment, size)) ? nullptr : *result, size, RAW_ALIGNED);
 	return error;
 }
 
@@ -129,7 +130,7 @@ EXPORT void *valloc(size_t size)
 /* An allocator that lacks pvalloc leaves it to libc, whose block the allocator could not measure. */
 EXPORT void *pvalloc(size_t size)
 {
-	__typeof__(pvalloc) *next = NEXT(pvalloc);
+	typeof(pvalloc) *next = NEXT(pvalloc);
 
 	return allocator.malloc && !real_in_allocator(next) ? next(size) : ALLOCATE(next(size), size, RAW_ALIGNED);
 }

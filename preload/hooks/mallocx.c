@@ -75,7 +75,7 @@ size_t xallocx(void *block, size_t size, size_t extra, int flags)
 
 	size_t usable = NEXT(xallocx)(block, size, extra, flags);
 
-	allocation_end_resize(&resize, usable == resize.release.footprint ? NULL : block, MIN(usable, size + extra),
+	allocation_end_resize(&resize, usable == resize.release.footprint ? nullptr : block, MIN(usable, size + extra),
 			      STRATUM());
 	return usable;
 }

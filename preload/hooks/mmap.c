@@ -22,12 +22,12 @@ static bool is_allocator(const void *caller)
 
 static struct slot *enter_to_add(const void *caller)
 {
-	return self.forwarding || is_allocator(caller) ? NULL : guest_enter_if_started();
+	return self.forwarding || is_allocator(caller) ? nullptr : guest_enter_if_started();
 }
 
 static struct slot *enter_to_change(const void *caller)
 {
-	return *guest_state == GUEST_RECORDING && mappings_clock() && !is_allocator(caller) ? guest_enter() : NULL;
+	return *guest_state == GUEST_RECORDING && mappings_clock() && !is_allocator(caller) ? guest_enter() : nullptr;
 }
 
 /* What a call did to its pages. */
@@ -81,7 +81,7 @@ EXPORT void *mmap(void *wanted, size_t size, int protection, int flags, int fd, 
 	return address;
 }
 
-EXPORT __typeof__(mmap64) mmap64 __attribute__((alias("mmap")));
+[[gnu::alias("mmap")]] EXPORT typeof(mmap64) mmap64;
 
 EXPORT int munmap(void *address, size_t size)
 {
@@ -100,7 +100,7 @@ EXPORT void *mremap(void *old, size_t old_size, size_t size, int flags, ...)
 
 	va_start(arguments, flags);
 
-	void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : NULL;
+	void *wanted = flags & (MREMAP_FIXED | MREMAP_DONTUNMAP) ? va_arg(arguments, void *) : nullptr;
 	enum mapping_kind kind = old_size ? kind_at(CALLER(), old) : MAPPING_OTHER;
 	uint64_t clock = mappings_clock();
 	void *address = NEXT(mremap)(old, old_size, size, flags, wanted);

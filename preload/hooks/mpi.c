@@ -31,8 +31,8 @@ static const struct mpi_abi *find_abi(void)
 	static struct mpi_abi open_mpi, mpich;
 
 	if (next_find_anywhere("ompi_mpi_comm_world")) {
-		open_mpi = (struct mpi_abi){ sizeof(void *), 24,   OPEN_MPI_NO_PROCESS,
-					     (void *)1,	     NULL, count_open_mpi_status };
+		open_mpi = (struct mpi_abi){ sizeof(void *), 24,      OPEN_MPI_NO_PROCESS,
+					     (void *)1,	     nullptr, count_open_mpi_status };
 		return &open_mpi;
 	}
 	if (next_find_anywhere("MPIR_Dup_fn")) {
@@ -41,7 +41,7 @@ static const struct mpi_abi *find_abi(void)
 		};
 		return &mpich;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const struct mpi_abi *mpi_abi(void)

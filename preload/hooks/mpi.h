@@ -22,7 +22,7 @@ struct mpi_abi {
 	void (*count_status)(struct messages *received, const void *status);
 };
 
-/* NULL if it is of neither family. */
+/* Null if it is of neither family. */
 const struct mpi_abi *mpi_abi(void);
 
 uint64_t mpi_bytes(int64_t count, handle type);
@@ -57,8 +57,7 @@ int mpi_absent(void);
 	}                                                                                                              \
 	MPI_NAME(MPI_##name, name, parameters, arguments)                                                              \
 	MPI_NAME(PMPI_##name, name, parameters, arguments)                                                             \
-	static ALWAYS_INLINE int count_##name(name##_real *real, __attribute__((unused)) struct wait *wait,            \
-					      UNWRAP parameters)
+	static ALWAYS_INLINE int count_##name(name##_real *real, [[maybe_unused]] struct wait *wait, UNWRAP parameters)
 
 /* The whole hook, for a call that needs nothing done before it. */
 #define MPI_COUNTED(name, parameters, arguments, count_messages)                                                       \

@@ -16,7 +16,7 @@ struct place {
 #define RECEIVED(count, type) messages_add(&wait->received, mpi_bytes(count, type))
 #define IN_PLACE(data) ((data) == mpi_abi()->in_place)
 #define AT_ROOT(counting) (at.rank == root ? (counting) : (void)0)
-#define EACH(count) ((int64_t)(count)*at.size)
+#define EACH(count) ((int64_t)(count) * at.size)
 
 static int64_t sum(const int *counts, struct place at)
 {

@@ -28,7 +28,7 @@ START_SEND(Irsend)
 #define RECEIVE(name, parameters, arguments, count_sent)                                                               \
 	MPI_HOOK(name, parameters, arguments)                                                                          \
 	{                                                                                                              \
-		uint64_t spare[MPI_LARGEST_STATUS / sizeof(uint64_t)] = { 0 };                                         \
+		uint64_t spare[MPI_LARGEST_STATUS / sizeof(uint64_t)] = {};                                            \
 		status = status == mpi_abi()->no_status ? spare : status;                                              \
 		int result = real arguments;                                                                           \
 		if (result == MPI_OK) {                                                                                \
@@ -75,7 +75,7 @@ MPI_HOOK(Request_free, (void *request), (request))
 	return real(request);
 }
 
-/* The call completes `done` of the `count` requests: those at `indices`, or the first ones if that is NULL. */
+/* The call completes `done` of the `count` requests: those at `indices`, or the first ones if that is null. */
 #define COMPLETE(name, parameters, arguments, count, status_count, done, indices)                                      \
 	MPI_HOOK(name, parameters, arguments)                                                                          \
 	{                                                                                                              \
@@ -88,11 +88,12 @@ MPI_HOOK(Request_free, (void *request), (request))
 		return result;                                                                                         \
 	}
 
-COMPLETE(Wait, (void *requests, void *statuses), (requests, statuses), 1, 1, 1, NULL)
-COMPLETE(Test, (void *requests, int *flag, void *statuses), (requests, flag, statuses), 1, 1, !!*flag, NULL)
-COMPLETE(Waitall, (int count, void *requests, void *statuses), (count, requests, statuses), count, count, count, NULL)
+COMPLETE(Wait, (void *requests, void *statuses), (requests, statuses), 1, 1, 1, nullptr)
+COMPLETE(Test, (void *requests, int *flag, void *statuses), (requests, flag, statuses), 1, 1, !!*flag, nullptr)
+COMPLETE(Waitall, (int count, void *requests, void *statuses), (count, requests, statuses), count, count, count,
+	 nullptr)
 COMPLETE(Testall, (int count, void *requests, int *flag, void *statuses), (count, requests, flag, statuses), count,
-	 count, *flag ? count : 0, NULL)
+	 count, *flag ? count : 0, nullptr)
 COMPLETE(Waitany, (int count, void *requests, int *index, void *statuses), (count, requests, index, statuses), count, 1,
 	 1, index)
 COMPLETE(Testany, (int count, void *requests, int *index, int *flag, void *statuses),

@@ -22,7 +22,7 @@ static void *take_memory(size_t size)
 
 	if (!memory && *guest_state == GUEST_RECORDING)
 		arena_count_loss(RAW_LOSS_WAITS);
-	return memory ? memset(memory, 0, size) : NULL;
+	return memory ? memset(memory, 0, size) : nullptr;
 }
 
 static handle handle_at(const void *requests, int index)
@@ -39,7 +39,7 @@ static struct request **bucket_of(handle name)
 static struct request *take_out(handle name)
 {
 	if (!LOAD(buckets) || !lock_take(&lock))
-		return NULL;
+		return nullptr;
 
 	struct request **link = bucket_of(name);
 
@@ -126,7 +126,7 @@ void batch_complete(struct batch *batch, int done, const int *indices, struct me
 {
 	for (int i = 0; batch->taken && i < done; i++) {
 		int index = indices ? indices[i] : i;
-		struct request *request = index >= 0 ? batch->taken[index] : NULL;
+		struct request *request = index >= 0 ? batch->taken[index] : nullptr;
 
 		if (!request || !request->receiving)
 			continue;

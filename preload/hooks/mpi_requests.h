@@ -17,7 +17,7 @@ void requests_forget(const void *requests);
 struct batch {
 	const void *requests;
 	int count;
-	struct request **taken; /* NULL if none of them is ours */
+	struct request **taken; /* null if none of them is ours */
 	char *statuses;
 };
 

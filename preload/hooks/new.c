@@ -5,7 +5,7 @@
 typedef void *new_function(size_t size, uintptr_t second, uintptr_t third);
 typedef void delete_function(void *block, uintptr_t second, uintptr_t third);
 
-/* Gives NULL where only the next definition can go on: it runs the new_handler, and its malloc is counted. */
+/* Gives null where only the next definition can go on: it runs the new_handler, and its malloc is counted. */
 static ALWAYS_INLINE void *new_from_malloc(size_t size, uint32_t stratum, enum raw_entry entry)
 {
 	bool outermost = allocation_begin();
@@ -20,8 +20,8 @@ static NOINLINE void *new_slowly(size_t size, uintptr_t second, uintptr_t third,
 	if (UNLIKELY(!allocator.malloc) && guest_enter())
 		guest_leave();
 
-	void *block =
-		allocator.new_mode == NEW_MALLOC && entry != RAW_ALIGNED ? new_from_malloc(size, stratum, entry) : NULL;
+	void *block = allocator.new_mode == NEW_MALLOC && entry != RAW_ALIGNED ? new_from_malloc(size, stratum, entry)
+									       : nullptr;
 
 	if (block)
 		return block;
@@ -43,7 +43,7 @@ static NOINLINE void delete_slowly(void *block, uintptr_t second, uintptr_t thir
 	allocation_forget(block);
 	self.deleting = block;
 	next(block, second, third);
-	self.deleting = NULL;
+	self.deleting = nullptr;
 }
 
 /* What follows the size in a plain form is at most a std::nothrow_t, which nobody reads. */

@@ -63,7 +63,7 @@ EXPORT void exit(int status)
 	RETAINERS_NOTE_EXIT();
 	begin_exit(false);
 	NEXT(exit)(status);
-	__builtin_unreachable();
+	unreachable();
 }
 
 #define SUDDEN_EXIT(name)                                                                                              \
@@ -72,7 +72,7 @@ EXPORT void exit(int status)
 		RETAINERS_NOTE_EXIT();                                                                                 \
 		profile_end(RAW_END_EXIT, status);                                                                     \
 		NEXT(name)(status);                                                                                    \
-		__builtin_unreachable();                                                                               \
+		unreachable();                                                                                         \
 	}
 
 SUDDEN_EXIT(_exit)

@@ -153,6 +153,6 @@ long seccomp_watch_syscall(long number, long a, long b, long c, long d, long e, 
 	else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_FILTER)
 		seccomp_before(SECCOMP_MODE_FILTER, (const void *)c);
 	else if (number == SYS_seccomp && (int)a == SECCOMP_SET_MODE_STRICT && !(int)b)
-		seccomp_before(SECCOMP_MODE_STRICT, NULL);
+		seccomp_before(SECCOMP_MODE_STRICT, nullptr);
 	return NEXT(syscall)(number, a, b, c, d, e, f);
 }

@@ -5,14 +5,14 @@
 
 #include <unistd.h>
 
-#define TICK_BIT (1ULL << (TIMER_SIGNAL - 1))
+static constexpr uint64_t TICK_BIT = 1ULL << (TIMER_SIGNAL - 1);
 
 static bool has_small_stack;
 
 /* A tick must wait while a handler runs on a stack that has no room for a second signal frame. */
 static void hold_ticks_during(int number)
 {
-	struct kernel_action action = { 0 };
+	struct kernel_action action = {};
 
 	if (number != TIMER_SIGNAL && sys(rt_sigaction, number, 0, &action, sizeof(action.mask)) == 0 &&
 	    action.flags & SA_ONSTACK && (uintptr_t)action.handler > (uintptr_t)SIG_IGN) {

@@ -29,7 +29,7 @@ SLEEP(int, sigtimedwait, (const sigset_t *set, siginfo_t *info, const struct tim
 /* The hooks' macros need a parameter. */
 EXPORT int pause(void)
 {
-	__auto_type real = NEXT(pause);
+	auto real = NEXT(pause);
 	const char *call = "pause";
 
 	return settings.options.waits ? TIMED(RAW_WAIT_SLEEP, (), ) : real();

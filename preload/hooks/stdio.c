@@ -36,7 +36,7 @@ static const Elf64_Phdr *segment_at(const struct dl_phdr_info *object, uint32_t 
 		if (segment->p_type == type &&
 		    (uintptr_t)address - object->dlpi_addr - segment->p_vaddr < segment->p_memsz)
 			return segment;
-	return NULL;
+	return nullptr;
 }
 
 /* The loader seals only the whole pages of the RELRO segment. */
@@ -53,13 +53,12 @@ static void replace(const struct dl_phdr_info *object, transfer_function **entry
 }
 
 /* popen's table has no symbol, so we search the segment of one that has. */
-static int replace_in(struct dl_phdr_info *object, size_t size, void *known_table)
+static int replace_in(struct dl_phdr_info *object, size_t, void *known_table)
 {
 	const Elf64_Phdr *segment = segment_at(object, PT_LOAD, known_table);
 
-	(void)size;
 	if (!segment || !(segment->p_flags & PF_W))
-		return segment != NULL;
+		return segment != nullptr;
 
 	transfer_function **words = (void *)round_up(object->dlpi_addr + segment->p_vaddr, sizeof(*words));
 
@@ -72,7 +71,7 @@ static int replace_in(struct dl_phdr_info *object, size_t size, void *known_tabl
 	return 1;
 }
 
-static __attribute__((constructor)) void watch_streams(void)
+[[gnu::constructor]] static void watch_streams(void)
 {
 	if (!guest_enter())
 		return;

@@ -30,13 +30,13 @@ static size_t stack_size_of(const pthread_attr_t *attributes)
 	return size;
 }
 
-/* NULL if the thread is to be started plainly. */
+/* Null if the thread is to be started plainly. */
 static NOINLINE struct start *prepare(void *(*routine)(void *), void *argument, const pthread_attr_t *attributes)
 {
 	struct slot *slot = guest_enter();
 
 	if (!slot)
-		return NULL;
+		return nullptr;
 
 	struct walker *walker = &slot->walker;
 	const struct position caller = ARCH_CALLER();
@@ -45,7 +45,7 @@ static NOINLINE struct start *prepare(void *(*routine)(void *), void *argument, 
 	guest_load_unwinder(__builtin_return_address(0));
 	gauge_settle(slot);
 	if (start) {
-		uint32_t creator = slot->ancestors < MOST_ANCESTORS ? walker_walk(walker, &caller, NULL)
+		uint32_t creator = slot->ancestors < MOST_ANCESTORS ? walker_walk(walker, &caller, nullptr)
 								    : tree_note(&walker->nodes, 0, RAW_NOTE_CUT);
 		uint32_t base =
 			tree_child(&walker->nodes, creator, modules_frame_of(RAW_TAG_THREAD, (uintptr_t)routine));
@@ -115,7 +115,7 @@ EXPORT int pthread_create(pthread_t *thread, const pthread_attr_t *attributes, v
 
 EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 {
-	struct start *start = prepare((void *(*)(void *))(void (*)(void))routine, argument, NULL);
+	struct start *start = prepare((void *(*)(void *))(void (*)(void))routine, argument, nullptr);
 	int result = NEXT(thrd_create)(thread, start ? run_c11_thread : routine, start ?: argument);
 
 	after_creation(start, result == thrd_success);
@@ -124,7 +124,7 @@ EXPORT int thrd_create(thrd_t *thread, thrd_start_t routine, void *argument)
 
 static void rename_thread(pthread_t thread, const char *name)
 {
-	struct slot *slot = guest_is_vfork_child() ? NULL : guest_enter_if_started();
+	struct slot *slot = guest_is_vfork_child() ? nullptr : guest_enter_if_started();
 
 	if (!slot)
 		return;

@@ -41,7 +41,7 @@ static uint64_t read_off_cpu_ns(void)
 /* Since we last asked. If not, it was off the CPU only because another thread had it. */
 static bool has_slept(void)
 {
-	struct rusage usage = { 0 };
+	struct rusage usage = {};
 	long before = thread.sleeps;
 
 	if (sys(getrusage, RUSAGE_THREAD, &usage) < 0)
@@ -88,7 +88,7 @@ static struct slot *enter(void)
 {
 	bool ready = self.slot && *guest_state == GUEST_RECORDING;
 
-	return ready || !guest_is_vfork_child() ? guest_enter_if_started() : NULL;
+	return ready || !guest_is_vfork_child() ? guest_enter_if_started() : nullptr;
 }
 
 /* A stream's transfer is charged to the caller of printf or fgets, not to libc's innermost function. */
@@ -104,7 +104,7 @@ static uint32_t outside_module(uint32_t node)
 
 static struct raw_key key_of(struct slot *slot, const struct wait *wait, const struct position *caller)
 {
-	uint32_t node = walker_walk(&slot->walker, caller, NULL);
+	uint32_t node = walker_walk(&slot->walker, caller, nullptr);
 
 	return (struct raw_key){ wait->traits & WAIT_INSIDE_LIBC ? outside_module(node) : node, slot->thread,
 				 names_intern(wait->call), RAW_WAIT, .kind = wait->kind };

@@ -66,7 +66,7 @@ static inline void messages_add(struct messages *messages, uint64_t bytes)
 		name##_function *direct = __atomic_load_n(&direct_##name, __ATOMIC_RELAXED);                           \
 		return LIKELY(direct) ? direct arguments : choose_##name arguments;                                    \
 	}                                                                                                              \
-	static ALWAYS_INLINE type watch_##name(name##_function *real, __attribute__((unused)) const char *call,        \
+	static ALWAYS_INLINE type watch_##name(name##_function *real, [[maybe_unused]] const char *call,               \
 					       UNWRAP parameters)
 
 #define WAIT_HOOK(type, name, parameters, arguments)                                                                   \
@@ -78,7 +78,7 @@ static inline void messages_add(struct messages *messages, uint64_t bytes)
 	({                                                                                                             \
 		struct wait wait;                                                                                      \
 		bool watched = wait_begin(&wait, call, kind, traits);                                                  \
-		__auto_type result = real arguments;                                                                   \
+		auto result = real arguments;                                                                          \
 		if (watched) {                                                                                         \
 			count_messages;                                                                                \
 			wait_end(&wait);                                                                               \

@@ -10,7 +10,6 @@
 #include <elf.h>
 #include <emmintrin.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
@@ -58,7 +57,7 @@ static inline struct position arch_caller_of(const uintptr_t *frame)
 }
 
 /* A byte that stands in for the current function's call stack: its return address plus its depth. */
-static inline __attribute__((always_inline)) size_t arch_call_site_hash(void)
+[[gnu::always_inline]] static inline size_t arch_call_site_hash(void)
 {
 	size_t hash = (uint8_t)(uintptr_t)__builtin_return_address(0);
 
@@ -67,7 +66,7 @@ static inline __attribute__((always_inline)) size_t arch_call_site_hash(void)
 }
 
 /* A plain load, whose place is listed so that a tick can tell that it was waiting for it. */
-static inline __attribute__((always_inline)) size_t arch_listed_load(const size_t *word)
+[[gnu::always_inline]] static inline size_t arch_listed_load(const size_t *word)
 {
 	size_t value;
 
@@ -85,7 +84,7 @@ bool arch_follows_listed_load(uintptr_t pc);
 #define ARCH_COUNT_DOWN(word, amount)                                                                                  \
 	({                                                                                                             \
 		bool negative;                                                                                         \
-		__asm__("sub %2, %0" : "+m"(word), "=@ccs"(negative) : "r"((__typeof__(word))(amount)));               \
+		__asm__("sub %2, %0" : "+m"(word), "=@ccs"(negative) : "r"((typeof(word))(amount)));                   \
 		negative;                                                                                              \
 	})
 

@@ -7,7 +7,7 @@
 
 enum { ALIGNMENT = 16, ROOM = 256 << 10 };
 
-static BULKY char room[ROOM] __attribute__((aligned(ALIGNMENT)));
+static BULKY alignas(ALIGNMENT) char room[ROOM];
 static size_t asked_for;
 
 void *lasting_take(size_t size)
@@ -32,5 +32,5 @@ char *lasting_copy(const char *bytes, size_t length)
 {
 	char *copy = lasting_take(length + 1);
 
-	return copy ? memcpy(copy, bytes, length) : NULL;
+	return copy ? memcpy(copy, bytes, length) : nullptr;
 }

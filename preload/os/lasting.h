@@ -6,12 +6,12 @@
 
 #include <stddef.h>
 
-void *lasting_take(size_t size); /* zeroed, or NULL */
+void *lasting_take(size_t size); /* zeroed, or null */
 
 /* Gives the whole pages in this range back to the kernel, and tells their size. They read as zeros afterwards. */
 size_t lasting_clear(void *memory, size_t size);
 
-/* A copy with a final zero, or NULL. */
+/* A copy with a final zero, or null. */
 char *lasting_copy(const char *bytes, size_t length);
 
 #endif

@@ -10,7 +10,7 @@
 /* Too large for a small stack, so make it static. */
 struct listing {
 	long folder, at, size;
-	char entries[ARCH_PAGE] __attribute__((aligned(8)));
+	alignas(8) char entries[ARCH_PAGE];
 };
 
 static inline void listing_begin(struct listing *listing, long folder)
@@ -19,7 +19,7 @@ static inline void listing_begin(struct listing *listing, long folder)
 	listing->at = listing->size = 0;
 }
 
-/* NULL at the end. */
+/* Null at the end. */
 static inline const char *listing_next(struct listing *listing)
 {
 	if (listing->at >= listing->size) {
@@ -27,7 +27,7 @@ static inline const char *listing_next(struct listing *listing)
 		listing->size = sys(getdents64, listing->folder, listing->entries, sizeof(listing->entries));
 	}
 	if (listing->size <= 0)
-		return NULL;
+		return nullptr;
 
 	const struct dirent64 *entry = (const void *)(listing->entries + listing->at);
 

@@ -27,7 +27,7 @@ static inline bool lock_try(struct lock *lock)
 	return __sync_bool_compare_and_swap(&lock->held, 0, LOCK_HELD);
 }
 
-static inline __attribute__((warn_unused_result)) bool lock_take(struct lock *lock)
+[[nodiscard]] static inline bool lock_take(struct lock *lock)
 {
 	return LIKELY(lock_try(lock)) || lock_wait(lock);
 }

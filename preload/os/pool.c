@@ -42,7 +42,7 @@ static void *carve(size_t size)
 		char *slab = sys_map_unforked(slab_size);
 
 		if (!slab)
-			return NULL;
+			return nullptr;
 		if (slab_size == LARGEST_SLAB) /* cheaper than faults, and in a virtual machine than a huge page */
 			sys(madvise, slab, slab_size, MADV_POPULATE_WRITE);
 		pool.next = slab;
@@ -63,7 +63,7 @@ void *pool_take(size_t size)
 		return memory;
 	}
 	if (!lock_take(&pool.lock))
-		return NULL;
+		return nullptr;
 
 	unsigned class = class_of(size);
 	void **used = pool.spare[class], *memory = used ? used : carve(class_size(class));
@@ -92,5 +92,5 @@ void pool_give(void *memory, size_t size)
 
 void pool_forget(void)
 {
-	pool = (struct pool){ 0 };
+	pool = (struct pool){};
 }

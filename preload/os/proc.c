@@ -24,12 +24,12 @@ const char *proc_value_if_named(const char *entry, const char *name)
 {
 	size_t length = strlen(name);
 
-	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : NULL;
+	return strncmp(entry, name, length) == 0 && entry[length] == '=' ? entry + length + 1 : nullptr;
 }
 
 const char *proc_variable_in(char *const *list, const char *name)
 {
-	const char *value = NULL;
+	const char *value = nullptr;
 
 	for (; list && *list && !value; list++)
 		value = proc_value_if_named(*list, name);
@@ -48,7 +48,7 @@ static uint64_t nanoseconds(struct timeval time)
 
 void proc_usage(struct raw_usage *usage)
 {
-	struct rusage used = { 0 };
+	struct rusage used = {};
 
 	sys(getrusage, RUSAGE_SELF, &used);
 	usage->user_ns = nanoseconds(used.ru_utime);

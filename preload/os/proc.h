@@ -5,15 +5,13 @@
 
 #include "shared/layout.h"
 
-#include <stdbool.h>
-
 /* The arguments and environment as exec passed them, even before libc has been set up. */
 char **proc_arguments(void);
 char **proc_environment(void);
 
-/* NULL if it is not set. Not getenv(): libc may not be set up yet, and bash has one of its own. */
+/* Null if it is not set. Not getenv(): libc may not be set up yet, and bash has one of its own. */
 const char *proc_variable(const char *name);
-const char *proc_variable_in(char *const *list, const char *name);    /* `list` may be NULL */
+const char *proc_variable_in(char *const *list, const char *name);    /* `list` may be null */
 const char *proc_value_if_named(const char *entry, const char *name); /* `entry` is NAME=VALUE */
 
 void proc_usage(struct raw_usage *usage); /* all but the time */

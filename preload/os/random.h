@@ -4,7 +4,7 @@
 
 #include <stdint.h>
 
-#define GOLDEN_RATIO 0x9e3779b97f4a7c15ULL
+static constexpr uint64_t GOLDEN_RATIO = 0x9e3779b97f4a7c15ULL;
 
 static inline uint64_t random_next(uint64_t *state)
 {

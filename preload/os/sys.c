@@ -10,7 +10,7 @@
 enum { MOST_LISTED = 4096, ALWAYS_ALLOWED = 2 << 20 };
 
 uint64_t sys_own_memory;
-__typeof__(clock_gettime) *sys_read_clock = sys_read_clock_by_call;
+typeof(clock_gettime) *sys_read_clock = sys_read_clock_by_call;
 
 static BULKY struct iovec unforked[MOST_LISTED];
 static uint32_t unforked_count;
@@ -24,7 +24,7 @@ void *sys_map(size_t size)
 {
 	long address = sys(mmap, 0, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1);
 
-	return address < 0 ? NULL : (void *)address;
+	return address < 0 ? nullptr : (void *)address;
 }
 
 bool sys_may_take(size_t size)
@@ -40,7 +40,7 @@ bool sys_may_take(size_t size)
 
 void *sys_map_unforked(size_t size)
 {
-	void *memory = sys_may_take(size) ? sys_map(size) : NULL;
+	void *memory = sys_may_take(size) ? sys_map(size) : nullptr;
 	uint32_t number = memory ? ADD(unforked_count, 1) : 0;
 
 	if (memory)

@@ -14,7 +14,7 @@
 #define FLATTEN __attribute__((flatten)) /* inlines all that the function calls, but for what is NOINLINE */
 #define ALWAYS_INLINE inline __attribute__((always_inline))
 #define HIDDEN __attribute__((visibility("hidden"))) /* on a shared variable, saves a load from the GOT */
-#define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define THREAD_LOCAL thread_local __attribute__((tls_model("initial-exec")))
 
 /* For a variable of a page or more that starts as zeros. Keeps it from between the small ones, which then share a page
  * or two: page faults are most of what we cost a short process. */
@@ -31,17 +31,17 @@
 #define SYS_PADDED(name, a, b, c, d, e, f, ...)                                                                        \
 	arch_syscall(SYS_##name, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
 
-#define NS_PER_MS 1000000ULL
-#define NS_PER_SECOND 1000000000ULL
+static constexpr uint64_t NS_PER_MS = 1000000ULL;
+static constexpr uint64_t NS_PER_SECOND = 1000000000ULL;
 
 /* The vdso's clock_gettime() once that is found, or else the system call. Never one that the program has put before
  * libc's, which may fake the time, lock or allocate. */
-extern HIDDEN __typeof__(clock_gettime) *sys_read_clock;
+extern HIDDEN typeof(clock_gettime) *sys_read_clock;
 int sys_read_clock_by_call(clockid_t clock, struct timespec *now);
 
 static inline uint64_t sys_clock_ns(clockid_t clock)
 {
-	struct timespec now = { 0 };
+	struct timespec now = {};
 
 	sys_read_clock(clock, &now);
 	return (uint64_t)now.tv_sec * NS_PER_SECOND + (uint64_t)now.tv_nsec;
@@ -53,7 +53,7 @@ static inline uint64_t round_up(uint64_t value, uint64_t unit)
 	return (value + unit - 1) & ~(unit - 1);
 }
 
-/* Zeroed memory, or NULL. A forked child inherits the first kind and lacks the second. */
+/* Zeroed memory, or null. A forked child inherits the first kind and lacks the second. */
 void *sys_map(size_t size);
 void *sys_map_unforked(size_t size);
 

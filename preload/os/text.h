@@ -3,7 +3,6 @@
 #ifndef PROF_TEXT_H
 #define PROF_TEXT_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -8,7 +8,7 @@ static void (*libc_handler)(int, siginfo_t *, void *);
 
 void timer_claim_signal(void (*handler)(int, siginfo_t *, void *))
 {
-	struct kernel_action old = { 0 };
+	struct kernel_action old = {};
 	struct kernel_action ours = { .handler = handler,
 				      .flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK,
 				      .mask = ~0ULL };
@@ -55,7 +55,7 @@ static bool start_perf(struct timer *timer, uint64_t period_ns)
 	    sys(fcntl, fd, F_SETFL, O_ASYNC) == 0)
 		page = sys(mmap, 0, ARCH_PAGE, PROT_READ, MAP_SHARED, fd);
 	sys(close, fd);
-	timer->perf_page = page < 0 ? NULL : (void *)page;
+	timer->perf_page = page < 0 ? nullptr : (void *)page;
 	return page >= 0;
 }
 
@@ -81,7 +81,7 @@ bool timer_start(struct timer *timer, uint64_t period_ns, uint64_t phase)
 {
 	uint64_t tick_ns = timer_kernel_tick_ns(), whole_ticks = period_ns / tick_ns;
 
-	*timer = (struct timer){ 0 };
+	*timer = (struct timer){};
 	timer->running = (!whole_ticks && start_perf(timer, period_ns)) ||
 			 start_posix(timer, period_ns, whole_ticks ? phase % whole_ticks * tick_ns : 0);
 	return timer->running;
@@ -93,5 +93,5 @@ void timer_stop(struct timer *timer)
 		sys(munmap, timer->perf_page, ARCH_PAGE);
 	else if (timer->running)
 		sys(timer_delete, timer->id);
-	*timer = (struct timer){ 0 };
+	*timer = (struct timer){};
 }

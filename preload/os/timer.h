@@ -14,7 +14,7 @@ enum { TIMER_SIGNAL = 33 };
 struct timer {
 	bool running;
 	int id;
-	void *perf_page; /* keeps a perf event alive without a descriptor; NULL for a POSIX timer */
+	void *perf_page; /* keeps a perf event alive without a descriptor; null for a POSIX timer */
 };
 
 /* Installs the handler, or takes the signal back. */

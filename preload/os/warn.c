@@ -16,7 +16,7 @@ static struct {
 
 void warn_start(bool quiet)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	stream.wanted = !quiet && sys(fstat, STDERR_FILENO, &status) == 0;
 	stream.device = status.st_dev;
@@ -26,7 +26,7 @@ void warn_start(bool quiet)
 /* A daemon closes descriptor 2, and its next data file gets the number. */
 static bool still_stderr(void)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	return sys(fstat, STDERR_FILENO, &status) == 0 && status.st_dev == stream.device &&
 	       status.st_ino == stream.inode;
@@ -40,7 +40,7 @@ static void write_without_signals(const struct text *line)
 
 	if (result == -EPIPE || result == -EFBIG) {
 		uint64_t raised = 1ULL << ((result == -EPIPE ? SIGPIPE : SIGXFSZ) - 1);
-		const struct timespec now = { 0 };
+		const struct timespec now = {};
 
 		sys(rt_sigtimedwait, &raised, 0, &now, sizeof(raised));
 	}

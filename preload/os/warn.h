@@ -3,8 +3,6 @@
 #ifndef PROF_WARN_H
 #define PROF_WARN_H
 
-#include <stdbool.h>
-
 void warn_start(bool quiet);
 
 /* Joins its arguments, which are strings. */

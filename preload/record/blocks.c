@@ -33,7 +33,7 @@ static ALWAYS_INLINE bool take_out(struct region *region, uintptr_t address, str
 		*block = region_block(region, address, bucket, index);
 		buckets_erase(&region->table, bucket, index, tag_place(address));
 	}
-	return bucket != NULL;
+	return bucket != nullptr;
 }
 
 static ALWAYS_INLINE uint64_t entry_for(const struct block *block)

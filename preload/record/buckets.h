@@ -18,8 +18,8 @@ enum {
 	TAG_STAGE = 3 << TAG_STAGE_SHIFT,
 };
 
-#define BUCKETS_ORDERED (1U << 16)
-#define BUCKETS_SCATTERED 0x49e3779cU
+static constexpr uint32_t BUCKETS_ORDERED = 1U << 16;
+static constexpr uint32_t BUCKETS_SCATTERED = 0x49e3779cU;
 
 /* Compilers spill a narrow field narrow and may load it wide, which stalls. So an entry is one word. */
 static inline uint64_t entry_of(uint32_t row, uint64_t size, uint64_t birth)
@@ -111,7 +111,7 @@ static ALWAYS_INLINE struct bucket *buckets_after(const struct buckets *table, s
 	return bucket + 1 == table->first + table->length ? table->first : bucket + 1;
 }
 
-/* Gives the bucket that has the place, or NULL. */
+/* Gives the bucket that has the place, or null. */
 static ALWAYS_INLINE struct bucket *buckets_find(const struct buckets *table, uint32_t place, size_t *index)
 {
 	struct bucket *home = buckets_home(table, place), *bucket = home;
@@ -124,7 +124,7 @@ static ALWAYS_INLINE struct bucket *buckets_find(const struct buckets *table, ui
 			return bucket;
 		}
 	} while (UNLIKELY(bucket->passed) && (bucket = buckets_after(table, bucket)) != home);
-	return NULL;
+	return nullptr;
 }
 
 static ALWAYS_INLINE void bucket_put(struct bucket *bucket, uint32_t vacancies, uint32_t tag, uint64_t entry,

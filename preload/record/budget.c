@@ -79,5 +79,5 @@ uint32_t budget_review(const struct spending *spending, const struct heap_state 
 
 void budget_forget(void)
 {
-	account = (struct account){ 0 };
+	account = (struct account){};
 }

@@ -3,7 +3,6 @@
 #ifndef PROF_BUDGET_H
 #define PROF_BUDGET_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 /* What one thread has done since its last review. */

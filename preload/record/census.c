@@ -8,7 +8,7 @@
 
 #include <sys/param.h>
 
-#define SHORTEST_INTERVAL_NS (10 * NS_PER_MS)
+static constexpr uint64_t SHORTEST_INTERVAL_NS = 10 * NS_PER_MS;
 
 enum {
 	MOST_INTERVALS_PER_RUN = 100,

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#define SHORTEST_ROUND_NS (10 * NS_PER_MS)
+static constexpr uint64_t SHORTEST_ROUND_NS = 10 * NS_PER_MS;
 
 enum {
 	HARMLESS_BYTES = 32 << 10,
@@ -48,12 +48,12 @@ static void add_thread(struct slot *slot, void *sum)
  * report waits for any that is half made. */
 static void add_up(int64_t *live)
 {
-	struct level sum = { 0 }, before;
+	struct level sum = {}, before;
 
 	if (!level_report(&sum, batch_most_hidden(), &before) || !slots_each(add_thread, &sum))
 		return;
 
-	struct level after = level_with(&(struct level){ 0 });
+	struct level after = level_with(&(struct level){});
 	int64_t reported = level_bytes(&after);
 
 	level_add(&before, &sum);
@@ -132,7 +132,7 @@ int64_t crowd_correct(int64_t reported)
 static bool is_doubtful(int64_t *live)
 {
 	int64_t hidden = allowance(LOAD(last.hidden));
-	const struct level whole = level_with(&(struct level){ 0 });
+	const struct level whole = level_with(&(struct level){});
 	int64_t reported = level_bytes(&whole), margin = reported / UNCHECKED_PER_REPORTED + BATCH_BYTES;
 
 	*live = MAX(reported + hidden, 0);
@@ -154,6 +154,6 @@ int64_t crowd_check(int64_t reported, int64_t most_hidden)
 
 void crowd_forget(void)
 {
-	current = (struct round){ 0 };
-	last = (struct last_look){ 0 };
+	current = (struct round){};
+	last = (struct last_look){};
 }

@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-BULKY uint8_t filter_cells[1 << FILTER_BITS] __attribute__((aligned(ARCH_PAGE)));
+BULKY alignas(ARCH_PAGE) uint8_t filter_cells[1 << FILTER_BITS];
 
 static ALWAYS_INLINE void change(const void *address, int by)
 {

@@ -23,7 +23,7 @@ static inline uint8_t *filter_cell(const void *address)
 	return &filter_cells[(uint32_t)(uintptr_t)address * 0x403U >> (32 - FILTER_BITS)];
 }
 
-/* False for NULL too: its cell is never opened. */
+/* False for null too: its cell is never opened. */
 static inline bool filter_lets_by(const void *address)
 {
 	return *filter_cell(address) == FILTER_OPEN;

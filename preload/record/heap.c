@@ -115,7 +115,7 @@ static ALWAYS_INLINE uint32_t row_of(struct slot *slot, const struct allocation 
 		const struct position caller = arch_caller_of(allocation->frame);
 
 		return rows_find(&slot->rows,
-				 key_of(slot, allocation, walker_walk(&slot->walker, &caller, NULL), sampled));
+				 key_of(slot, allocation, walker_walk(&slot->walker, &caller, nullptr), sampled));
 	}
 
 	struct sighting *seen = repeats_walk(&slot->repeats, &slot->walker, allocation->frame);

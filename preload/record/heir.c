@@ -34,7 +34,7 @@ bool heir_start(void)
 	if (!heir.mask || LOAD(heir.words))
 		return heir.mask;
 
-	uint64_t *words = sys_map(size_of_words()), *none = NULL;
+	uint64_t *words = sys_map(size_of_words()), *none = nullptr;
 
 	if (!words) {
 		arena_count_loss(RAW_LOSS_BLOCKS);

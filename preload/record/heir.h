@@ -11,7 +11,7 @@
 #include "os/sys.h"
 
 extern HIDDEN struct heir {
-	uint64_t *words; /* NULL where they are not needed */
+	uint64_t *words; /* null where they are not needed */
 	uint32_t mask;	 /* addresses that are far enough apart share a bit */
 	uint32_t shift;	 /* from an address to its bit */
 } heir;

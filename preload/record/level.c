@@ -5,8 +5,8 @@
 
 #include <sys/param.h>
 
-#define DOUBT 36.0	    /* six standard deviations, squared, as we look very often */
-#define WIDEST_ROUNDING 5.0 /* size classes waste one part in so many */
+static constexpr double DOUBT = 36.0;	       /* six standard deviations, squared, as we look very often */
+static constexpr double WIDEST_ROUNDING = 5.0; /* size classes waste one part in so many */
 
 enum { WORTH_OF_A_GUESS = 8, WORTH_OF_UNWEIGHTED = 64, ENOUGH_SAMPLES = 128 }; /* all in samples */
 enum {
@@ -144,7 +144,7 @@ bool level_report(struct level *change, int64_t most_hidden, struct level *whole
 		shared.whole.other_blocks = shared.whole.sampled_blocks;
 	}
 	*whole = shared.whole;
-	*change = (struct level){ 0 };
+	*change = (struct level){};
 	lock_release(&shared.lock);
 	return true;
 }
@@ -200,6 +200,6 @@ int64_t level_forget(void)
 {
 	int64_t footprint = level_footprint(&shared.whole);
 
-	shared = (struct shared){ 0 };
+	shared = (struct shared){};
 	return footprint;
 }

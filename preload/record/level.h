@@ -13,7 +13,6 @@
 #ifndef PROF_LEVEL_H
 #define PROF_LEVEL_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -19,9 +19,9 @@ static struct table {
 
 static struct mapping *first_within(uintptr_t start, uintptr_t end)
 {
-	struct range *range = start < end ? ranges_from(table.root, start) : NULL;
+	struct range *range = start < end ? ranges_from(table.root, start) : nullptr;
 
-	return range && range->start < end ? (struct mapping *)range : NULL;
+	return range && range->start < end ? (struct mapping *)range : nullptr;
 }
 
 static int64_t size_of(const struct mapping *mapping)
@@ -49,7 +49,7 @@ static void change_live(struct slot *slot, uint32_t row, int64_t bytes, int32_t 
 static void open_up(const struct mapping_call *call, struct mapping *mapping)
 {
 	struct slot *slot = call->slot;
-	const struct raw_key key = { .node = walker_walk(&slot->walker, &call->caller, NULL),
+	const struct raw_key key = { .node = walker_walk(&slot->walker, &call->caller, nullptr),
 				     .thread = slot->thread,
 				     .measure = RAW_MAPPED,
 				     .kind = call->entry,
@@ -78,7 +78,7 @@ static struct mapping *add(struct mapping content)
 
 	if (!mapping) {
 		arena_count_loss(RAW_LOSS_BLOCKS);
-		return NULL;
+		return nullptr;
 	}
 	*mapping = content;
 	ranges_insert(&table.root, &mapping->range);
@@ -95,11 +95,11 @@ static struct mapping *split(struct slot *slot, struct mapping *mapping, uintptr
 	struct mapping *upper = add(rest);
 
 	if (rest.accessible)
-		change_live(slot, rest.row, upper ? 0 : -size_of(&rest), upper != NULL);
+		change_live(slot, rest.row, upper ? 0 : -size_of(&rest), upper != nullptr);
 	return upper;
 }
 
-/* Gives the part that the call applies to, as a mapping of its own; or NULL. */
+/* Gives the part that the call applies to, as a mapping of its own; or null. */
 static struct mapping *isolate(const struct mapping_call *call, struct mapping *mapping)
 {
 	if (mapping->range.end > call->end)
@@ -190,5 +190,5 @@ void mappings_each(void (*visit)(uintptr_t, uintptr_t, uint32_t))
 
 void mappings_forget(void)
 {
-	table = (struct table){ 0 };
+	table = (struct table){};
 }

@@ -18,7 +18,7 @@ static struct range **link_towards(struct range *node, const struct range *range
 
 struct range *ranges_from(struct range *root, uintptr_t address)
 {
-	struct range *found = NULL;
+	struct range *found = nullptr;
 
 	for (struct range *node = root; node; node = node->end > address ? node->lower : node->higher)
 		if (node->end > address)
@@ -43,7 +43,7 @@ void ranges_insert(struct range **root, struct range *range)
 			node = node->lower;
 		}
 	}
-	*lower = *higher = NULL;
+	*lower = *higher = nullptr;
 	*link = range;
 }
 

@@ -11,7 +11,7 @@ struct range {
 	struct range *lower, *higher;
 };
 
-/* The lowest range that ends above `address`, or NULL. */
+/* The lowest range that ends above `address`, or null. */
 struct range *ranges_from(struct range *root, uintptr_t address);
 
 void ranges_insert(struct range **root, struct range *range);

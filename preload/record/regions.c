@@ -4,7 +4,7 @@ struct region **regions_directory;
 
 NOINLINE void *regions_install(void *link, size_t size)
 {
-	void *memory = sys_map_unforked(size), *rival = NULL;
+	void *memory = sys_map_unforked(size), *rival = nullptr;
 
 	if (!memory ||
 	    __atomic_compare_exchange_n((void **)link, &rival, memory, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -15,5 +15,5 @@ NOINLINE void *regions_install(void *link, size_t size)
 
 void regions_forget(void)
 {
-	regions_directory = NULL;
+	regions_directory = nullptr;
 }

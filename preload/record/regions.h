@@ -28,7 +28,7 @@ enum news { UNLISTED, AGEING, HAS_NEW };
 
 extern HIDDEN struct region **regions_directory;
 
-/* Gives what `link` holds afterwards: new zeros, another thread's, or NULL. */
+/* Gives what `link` holds afterwards: new zeros, another thread's, or null. */
 void *regions_install(void *link, size_t size);
 void regions_forget(void); /* after fork */
 
@@ -37,14 +37,14 @@ static ALWAYS_INLINE struct region *regions_find(uint64_t number, bool create)
 	struct region **leaves = LOAD(regions_directory), *leaf;
 
 	if (UNLIKELY(number >> REGION_LEAF_BITS >= REGION_LEAVES))
-		return NULL;
+		return nullptr;
 	if (UNLIKELY(!leaves) &&
 	    !(create && (leaves = regions_install(&regions_directory, REGION_LEAVES * sizeof(void *)))))
-		return NULL;
+		return nullptr;
 	leaf = LOAD(leaves[number >> REGION_LEAF_BITS]);
 	if (UNLIKELY(!leaf) && !(create && (leaf = regions_install(&leaves[number >> REGION_LEAF_BITS],
 								   sizeof(*leaf) << REGION_LEAF_BITS))))
-		return NULL;
+		return nullptr;
 	return &leaf[number & ((1 << REGION_LEAF_BITS) - 1)];
 }
 

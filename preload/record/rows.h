@@ -10,8 +10,8 @@
 #include <string.h>
 #include <sys/single_threaded.h>
 
-enum { ROW_NEXT, ROW_OWNER };	 /* the use of raw_row.own */
-#define ROW_HAD_LIVE 0x80000000U /* in ROW_OWNER: the last history record is not zero */
+enum { ROW_NEXT, ROW_OWNER };			      /* the use of raw_row.own */
+static constexpr uint32_t ROW_HAD_LIVE = 0x80000000U; /* in ROW_OWNER: the last history record is not zero */
 
 enum { ROWS_TWIN_BITS = 6 };
 

@@ -40,13 +40,13 @@ static void clear(struct slot *slot)
 static struct slot *new_slot(void)
 {
 	enum { SIZE = (ARCH_PAGE + WALK_WORK_STACK + sizeof(struct slot) + sizeof(struct walk_lists)) / ARCH_PAGE + 1 };
-	static BULKY char spare[SIZE][ARCH_PAGE] __attribute__((aligned(ARCH_PAGE)));
+	static BULKY alignas(ARCH_PAGE) char spare[SIZE][ARCH_PAGE];
 	char *memory = sys_map(sizeof(spare));
 
 	if (!memory && !__atomic_exchange_n(&slots.spare_taken, true, __ATOMIC_RELAXED))
 		memory = spare[0];
 	if (!memory)
-		return NULL;
+		return nullptr;
 	sys(mprotect, memory, ARCH_PAGE, PROT_NONE);
 	ADD(sys_own_memory, TOUCHED_BYTES);
 
@@ -64,7 +64,7 @@ static struct slot *new_slot(void)
 static void queue_as_ending(struct slot *slot)
 {
 	slot->ending = true;
-	slot->next_ending = NULL;
+	slot->next_ending = nullptr;
 	*(slots.first_ending ? &slots.last_ending->next_ending : &slots.first_ending) = slot;
 	slots.last_ending = slot;
 }
@@ -112,13 +112,13 @@ static struct slot *unqueue_dead_slot(void)
 			return slot;
 		queue_as_ending(slot);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static struct slot *reusable_slot(void)
 {
 	if (!lock_take(&slots.lock))
-		return NULL;
+		return nullptr;
 
 	struct slot *slot = unqueue_dead_slot();
 
@@ -192,7 +192,7 @@ static void catch_up_with_name(struct slot *slot)
 }
 
 /* Only the last step takes the lock: a thread that slept on a page fault under it would queue up all others. */
-bool slot_occupy(struct slot *slot)
+bool slot_occupy(struct slot *slot, const bool *busy)
 {
 	uint32_t renames = LOAD(slots.renames);
 
@@ -200,6 +200,7 @@ bool slot_occupy(struct slot *slot)
 	slot->tid = (uint32_t)sys(gettid);
 	slot->handle = pthread_self();
 	slot->tally = &tally;
+	slot->busy = busy;
 	slot->shares_record = header->threads_created >= OWN_RECORDS;
 	sys(prctl, PR_GET_NAME, slot->name);
 
@@ -219,21 +220,21 @@ bool slot_occupy(struct slot *slot)
 	return attached;
 }
 
-struct slot *slot_take(uint32_t base)
+struct slot *slot_take(uint32_t base, const bool *busy)
 {
 	struct slot *slot = reusable_slot() ?: new_slot();
 
 	if (!slot)
-		return NULL;
+		return nullptr;
 	slot->walker.region_count = slot->unseen_regions = slot->ancestors = 0;
 	slot->walker.stack_start = slot->walker.stack_end = slot->walker.deepest = 0;
 	slot->heap.batch = slot->heap.headroom = slot->heap.most_blocks = slot->sampler.gap = 0;
 	slot->heap.reviewed.bytes = slot->heap.last_block = 0;
 	slot->heap.stopped = false;
-	slot->heap.leeway = (struct leeway){ 0 };
+	slot->heap.leeway = (struct leeway){};
 	slot->postponed_ns = 0;
 	walker_set_base(&slot->walker, base);
-	return slot_occupy(slot) ? slot : NULL;
+	return slot_occupy(slot, busy) ? slot : nullptr;
 }
 
 void slot_publish_cpu(struct slot *slot)
@@ -279,15 +280,14 @@ bool slots_each(void (*visit)(struct slot *, void *), void *context)
 	return true;
 }
 
-static void publish_totals(struct slot *slot, void *unused)
+static void publish_totals(struct slot *slot, void *)
 {
-	(void)unused;
 	slot_publish_totals(slot, slot->tally);
 }
 
 void slots_publish_totals(void)
 {
-	slots_each(publish_totals, NULL);
+	slots_each(publish_totals, nullptr);
 }
 
 void slots_sum_totals(uint64_t *bytes, uint64_t *allocations)
@@ -319,11 +319,11 @@ void slots_rename(struct slot *own, pthread_t thread, const char *name)
 
 void slots_after_fork(struct slot *own)
 {
-	slots.lock = (struct lock){ 0 };
-	slots.first_ending = NULL;
+	slots.lock = (struct lock){};
+	slots.first_ending = nullptr;
 	for (struct slot *slot = LOAD(slots.all); slot; slot = slot->next) {
 		slot->tid = 0;
-		slot->record = NULL;
+		slot->record = nullptr;
 		if (slot != own)
 			queue_as_ending(slot);
 	}

@@ -70,6 +70,7 @@ struct slot {
 	uint32_t unseen_regions; /* entered, but not recorded */
 	bool ending;		 /* or not begun: others pass it over */
 	const struct tally *tally;
+	const bool *busy; /* whether the thread is inside the profiler */
 	uint32_t tid;
 
 	/* slot.c's own */
@@ -84,8 +85,8 @@ struct slot {
 	struct slot *next; /* must be last */
 };
 
-/* A slot for the calling thread, with its record; NULL if there is no room. */
-struct slot *slot_take(uint32_t base);
+/* A slot for the calling thread, with its record; null if there is no room. */
+struct slot *slot_take(uint32_t base, const bool *busy);
 
 /* The thread is about to end. It may go on using the slot, which is reused only once the kernel says it is gone. */
 void slot_end(struct slot *slot);
@@ -102,7 +103,7 @@ bool slots_each(void (*visit)(struct slot *slot, void *context), void *context);
 void slots_after_fork(struct slot *own);
 
 /* Makes the slot the calling thread's, with a record. False if the file has no room for one. */
-bool slot_occupy(struct slot *slot);
+bool slot_occupy(struct slot *slot, const bool *busy);
 
 static inline bool counting_is_paused(void)
 {

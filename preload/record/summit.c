@@ -46,5 +46,5 @@ NOINLINE void summit_before_free(const struct level *unreported, size_t footprin
 
 void summit_forget(void)
 {
-	summit = (struct summit){ 0 };
+	summit = (struct summit){};
 }

@@ -130,7 +130,7 @@ static NOINLINE bool can_read(uintptr_t object, size_t size)
 
 static NOINLINE uint32_t type_of(struct series *nodes, uintptr_t word, uintptr_t *outside)
 {
-	__typeof__(&cache.known[0]) known = &cache.known[word * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
+	typeof(&cache.known[0]) known = &cache.known[word * GOLDEN_RATIO >> (64 - KNOWN_BITS)];
 	struct dl_find_object found;
 
 	if (known->word == word)

@@ -108,7 +108,7 @@ uint32_t forest_add(uint32_t parent, uint32_t row, uint64_t size)
 
 static uint32_t root_like(const struct raw_holder *root)
 {
-	const struct raw_holder *last = forest.last_root ? holder_at(forest.last_root) : NULL;
+	const struct raw_holder *last = forest.last_root ? holder_at(forest.last_root) : nullptr;
 
 	if (!last || last->root != root->root || last->row != root->row || last->thread != root->thread ||
 	    last->frame != root->frame) {
@@ -133,7 +133,7 @@ uint32_t forest_add_to_root(const struct raw_holder *root, uint32_t row, uint64_
 
 bool forest_begin(void)
 {
-	forest = (struct forest){ 0 };
+	forest = (struct forest){};
 	return resize(FIRST_LINKS);
 }
 

@@ -6,8 +6,6 @@
 
 #include "shared/layout.h"
 
-#include <stdbool.h>
-
 bool forest_begin(void);
 bool forest_end(void); /* false if anything found no room */
 

@@ -77,14 +77,13 @@ static void sort_block(struct block *block, void *context)
 	sorter->filled[place / WORD_BITS] |= 1ULL << place % WORD_BITS;
 	sorter->places[place] = (struct item){ .grain = block->address / ITEM_GRAIN,
 					       .huge = block->size > UINT32_MAX,
-					       .extra = (uint16_t) ~(block->size >> 32),
+					       .extra = (uint16_t)~(block->size >> 32),
 					       .low_size = (uint32_t)block->size,
 					       .row = block->row };
 }
 
-static void count_block(struct block *block, void *count)
+static void count_block(struct block *, void *count)
 {
-	(void)block;
 	++*(uint64_t *)count;
 }
 
@@ -92,7 +91,7 @@ static void count_block(struct block *block, void *count)
 static bool make_room(struct inventory *inventory, uint64_t count)
 {
 	inventory->room = count + 1;
-	inventory->items = count < UINT32_MAX ? pool_take(inventory->room * sizeof(struct item)) : NULL;
+	inventory->items = count < UINT32_MAX ? pool_take(inventory->room * sizeof(struct item)) : nullptr;
 	inventory->pages = pool_take(inventory->room * sizeof(struct page));
 	return inventory->items && inventory->pages;
 }
@@ -101,10 +100,10 @@ bool inventory_take(struct inventory *inventory, size_t (*usable_size)(void *))
 {
 	uint64_t count = 0;
 
-	*inventory = (struct inventory){ 0 };
+	*inventory = (struct inventory){};
 	blocks_each(count_block, &count);
 
-	struct sorter *sorter = make_room(inventory, count) ? pool_take(sizeof(*sorter)) : NULL;
+	struct sorter *sorter = make_room(inventory, count) ? pool_take(sizeof(*sorter)) : nullptr;
 
 	if (!sorter)
 		return false;

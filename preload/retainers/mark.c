@@ -7,7 +7,7 @@
 
 #include <sys/param.h>
 
-#define WORD sizeof(uintptr_t)
+static constexpr size_t WORD = sizeof(uintptr_t);
 
 enum { READ_AHEAD = 8, PENDING = 16 };
 
@@ -42,7 +42,7 @@ static struct item *if_unreached_target(struct item *item, uintptr_t address)
 {
 	bool inside = item < marker.inventory.items + marker.inventory.count && item_start(item) <= address;
 
-	return inside && !item->reached ? item : NULL;
+	return inside && !item->reached ? item : nullptr;
 }
 
 static struct item *unreached_target(const word *pointer)
@@ -50,7 +50,7 @@ static struct item *unreached_target(const word *pointer)
 	uintptr_t address = *pointer;
 
 	return inventory_spans(&marker.inventory, address) ? if_unreached_target(first_block_from(address), address)
-							   : NULL;
+							   : nullptr;
 }
 
 static void reach(struct item *item, uint32_t holder)
@@ -217,7 +217,7 @@ static bool clean_up(void)
 
 bool mark_begin(size_t (*usable_size)(void *))
 {
-	marker = (struct marker){ 0 };
+	marker = (struct marker){};
 	pages_begin();
 	if (forest_begin() && inventory_take(&marker.inventory, usable_size) &&
 	    (marker.queue = pool_take(marker.inventory.room * sizeof(*marker.queue))))

@@ -6,7 +6,6 @@
 
 #include "shared/layout.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum root_flag {

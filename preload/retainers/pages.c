@@ -5,7 +5,7 @@
 #include <fcntl.h>
 #include <sys/param.h>
 
-#define PRESENT_OR_SWAPPED (3ULL << 62)
+static constexpr uint64_t PRESENT_OR_SWAPPED = 3ULL << 62;
 
 enum { FEW_PAGES = 8, BATCH = 4096 };
 

@@ -102,9 +102,8 @@ static void list(uint32_t tid, bool has_slot)
 	PUBLISH(state.count, state.count + 1);
 }
 
-static void list_slot(struct slot *slot, void *unused)
+static void list_slot(struct slot *slot, void *)
 {
-	(void)unused;
 	list(slot->tid, true);
 }
 
@@ -118,7 +117,7 @@ static bool list_new_threads(void)
 {
 	uint32_t before = state.count;
 
-	slots_each(list_slot, NULL);
+	slots_each(list_slot, nullptr);
 	proc_each_thread(list_stranger);
 	return state.count > before;
 }
@@ -158,7 +157,7 @@ static bool ask_all(bool wait_for_strangers)
 const char *pause_others(void)
 {
 	if (__libc_single_threaded)
-		return NULL;
+		return nullptr;
 	state.requests = sys_map(MOST_THREADS * sizeof(*state.requests));
 	state.listed = sys_map(MOST_TIDS);
 	if (!state.requests || !state.listed)
@@ -169,7 +168,7 @@ const char *pause_others(void)
 		bool waiting = ask_all(seconds < SECONDS_FOR_STRANGERS);
 
 		if (!waiting && !list_new_threads())
-			return state.overflowed ? "too many threads" : NULL;
+			return state.overflowed ? "too many threads" : nullptr;
 		if (waiting)
 			sys(nanosleep, (&(struct timespec){ .tv_nsec = NAP_NS }));
 	}

@@ -7,13 +7,13 @@
 #include "record/slot.h"
 
 struct paused_thread {
-	const struct slot *slot; /* NULL if it has none */
+	const struct slot *slot; /* null if it has none */
 	pthread_t handle;
 	struct registers registers;
-	const ucontext_t *interrupted; /* NULL for the thread that exits */
+	const ucontext_t *interrupted; /* null for the thread that exits */
 };
 
-/* NULL, or why a thread that runs the program's code could not be stopped. Call pause_end() either way. */
+/* Null, or why a thread that runs the program's code could not be stopped. Call pause_end() either way. */
 const char *pause_others(void);
 void pause_each(void (*visit)(const struct paused_thread *thread));
 void pause_end(void);

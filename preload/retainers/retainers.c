@@ -14,7 +14,7 @@ static struct state {
 
 void retainers_start(bool forked)
 {
-	state = (struct state){ 0 };
+	state = (struct state){};
 	retainers_wanted = true;
 	pause_forget();
 	roots_start(forked);
@@ -32,7 +32,7 @@ static bool exit_was_noted(const struct registers *here)
 	return pthread_equal(state.exiting, pthread_self()) && state.at_exit.value[ARCH_SP] > here->value[ARCH_SP];
 }
 
-/* Gives what went wrong, or NULL. */
+/* Gives what went wrong, or null. */
 static const char *mark_all(struct slot *slot, size_t (*usable_size)(void *))
 {
 	struct paused_thread own = { .slot = slot, .handle = pthread_self() };
@@ -49,7 +49,7 @@ static const char *mark_all(struct slot *slot, size_t (*usable_size)(void *))
 	if (!mark_begin(usable_size))
 		return "out of memory";
 	roots_mark(&own);
-	return mark_finish() ? NULL : "no room for them";
+	return mark_finish() ? nullptr : "no room for them";
 }
 
 void retainers_find(struct slot *slot, size_t (*usable_size)(void *))

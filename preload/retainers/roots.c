@@ -88,7 +88,7 @@ static void mark_globals(void)
 		struct dl_find_object found;
 
 		if (_dl_find_object(map->l_ld, &found) == 0 && sys_readable((uintptr_t)found.dlfo_map_start))
-			mark_module(modules_find((uintptr_t)map->l_ld), NULL);
+			mark_module(modules_find((uintptr_t)map->l_ld), nullptr);
 	}
 }
 
@@ -112,7 +112,7 @@ static void mark_thread_locals(const struct paused_thread *thread)
  * tell then how much of its own is in use, and take all. */
 static void mark_stack(const struct paused_thread *thread)
 {
-	const struct walker *walker = thread->slot ? &thread->slot->walker : NULL;
+	const struct walker *walker = thread->slot ? &thread->slot->walker : nullptr;
 	bool known = walker && walker->stack_end;
 	uintptr_t end = known ? walker->stack_end : thread->handle, sp = thread->registers.value[ARCH_SP];
 	uintptr_t start = known ? walker->stack_start : end - USUAL_STACK;

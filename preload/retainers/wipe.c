@@ -20,7 +20,7 @@ void wipe_pointers(uintptr_t start, uintptr_t end)
 		return;
 	}
 
-	unsigned char resident[BATCH] = { 0 };
+	unsigned char resident[BATCH] = {};
 
 	for (uintptr_t page = start & ~(uintptr_t)(ARCH_PAGE - 1), i = 0; page < end; page += ARCH_PAGE, i++) {
 		if (i % BATCH == 0 && sys(mincore, page, MIN(end - page, (size_t)BATCH * ARCH_PAGE), resident) < 0)

@@ -132,7 +132,7 @@ static void start(void)
 /* A child that only calls exec needs no file, so it gets one when it first has something to record. */
 static void begin_forked_profile(void)
 {
-	bool begun = profile_begin(true) && (!self.slot || slot_occupy(self.slot));
+	bool begun = profile_begin(true) && (!self.slot || slot_occupy(self.slot, &self.busy));
 
 	set_state(begun ? GUEST_RECORDING : GUEST_OFF);
 	if (self.slot && begun)
@@ -170,22 +170,22 @@ static struct slot *with_slot(struct slot *slot)
 
 NOINLINE struct slot *guest_enter_slowly(void)
 {
-	return enter_process() ? with_slot(self.slot ?: thread_adopt()) : NULL;
+	return enter_process() ? with_slot(self.slot ?: thread_adopt()) : nullptr;
 }
 
 struct slot *guest_enter_new_thread(uint32_t base)
 {
-	return enter_process() ? with_slot(self.slot ?: thread_begin(base)) : NULL;
+	return enter_process() ? with_slot(self.slot ?: thread_begin(base)) : nullptr;
 }
 
 struct slot *guest_enter_if_started(void)
 {
-	return process.started ? guest_enter() : NULL;
+	return process.started ? guest_enter() : nullptr;
 }
 
 struct slot *guest_enter_if_recording(void)
 {
-	return *guest_state == GUEST_RECORDING && !guest_is_vfork_child() ? guest_enter() : NULL;
+	return *guest_state == GUEST_RECORDING && !guest_is_vfork_child() ? guest_enter() : nullptr;
 }
 
 void guest_stop_for_sandbox(void)
@@ -231,18 +231,17 @@ NOINLINE void guest_load_unwinder(const void *caller)
 }
 
 /* Registered before libc's own handler, so it runs after every destructor. */
-static void on_process_exit(int status, void *unused)
+static void on_process_exit(int status, void *)
 {
-	(void)unused;
 	profile_end(RAW_END_EXIT, status);
 }
 
-static __attribute__((constructor)) void construct(void)
+[[gnu::constructor]] static void construct(void)
 {
 	if (guest_enter()) {
-		guest_load_unwinder(NULL);
+		guest_load_unwinder(nullptr);
 		pthread_atfork(guest_before_fork, guest_after_fork_in_parent, guest_after_fork_in_child);
-		on_exit(on_process_exit, NULL);
+		on_exit(on_process_exit, nullptr);
 		guest_leave();
 	}
 	lineage_announce();

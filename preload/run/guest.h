@@ -27,11 +27,11 @@ extern HIDDEN uint8_t *guest_state;
 
 struct slot *guest_enter_slowly(void);
 
-/* NULL if nothing is to be recorded; then do not call guest_leave(). */
+/* Null if nothing is to be recorded; then do not call guest_leave(). */
 static inline struct slot *guest_enter(void)
 {
 	if (UNLIKELY(self.busy))
-		return NULL;
+		return nullptr;
 	self.busy = true;
 	SIGNAL_FENCE();
 	if (LIKELY(self.slot && *guest_state == GUEST_RECORDING))
@@ -55,7 +55,7 @@ struct slot *guest_enter_if_recording(void);
 /* Like guest_enter(), in a thread whose start we saw. */
 struct slot *guest_enter_new_thread(uint32_t base);
 
-/* Finishes start-up, if `caller` shows that the loader can be used. The constructor passes NULL. */
+/* Finishes start-up, if `caller` shows that the loader can be used. The constructor passes null. */
 void guest_load_unwinder(const void *caller);
 extern HIDDEN bool guest_lacks_unwinder;
 

@@ -99,7 +99,7 @@ void lineage_close(void)
 
 void lineage_close_to_filtered(void)
 {
-	char *id = current_value(), *wary = id ? strchr(id, ':') : NULL;
+	char *id = current_value(), *wary = id ? strchr(id, ':') : nullptr;
 
 	if (wary && wary[1])
 		wary[1] = '1';

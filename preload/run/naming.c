@@ -54,7 +54,7 @@ static void expand(struct text *path, const char *pattern, size_t length)
 
 static bool names_folder(const char *path)
 {
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	return sys(newfstatat, AT_FDCWD, path, &status, 0) == 0 && S_ISDIR(status.st_mode);
 }
@@ -91,5 +91,5 @@ const char *naming_profile_path(void)
 	text_add(&path, folder ? RAW_SUFFIX : pattern + stem);
 	if (path.cut)
 		WARN("the profile's name is too long; running without a profile");
-	return path.cut ? NULL : lasting_copy(buffer, path.length);
+	return path.cut ? nullptr : lasting_copy(buffer, path.length);
 }

@@ -3,6 +3,6 @@
 #ifndef PROF_NAMING_H
 #define PROF_NAMING_H
 
-const char *naming_profile_path(void); /* NULL, and a line on stderr, if it is too long */
+const char *naming_profile_path(void); /* null, and a line on stderr, if it is too long */
 
 #endif

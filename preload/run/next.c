@@ -34,7 +34,7 @@ static const struct link_map *own_object(void)
 /* The loader relocates these addresses unless the dynamic section is read-only. */
 static struct tables tables_of(const struct link_map *object)
 {
-	struct tables tables = { 0 };
+	struct tables tables = {};
 
 	for (const Elf64_Dyn *entry = object->l_ld; entry && entry->d_tag != DT_NULL; entry++) {
 		void *address = (void *)(entry->d_un.d_ptr + (entry->d_un.d_ptr < object->l_addr ? object->l_addr : 0));
@@ -132,19 +132,19 @@ static void *find_in(const struct link_map *object, const char *name, uint32_t h
 	const struct tables tables = tables_of(object);
 
 	if (!tables.symbols || !tables.names)
-		return NULL;
+		return nullptr;
 
 	uint32_t index = tables.gnu_hash ? search_gnu_hash(&tables, name, hash) : search_all(&tables, name);
 	void *address = (void *)(object->l_addr + tables.symbols[index].st_value);
 
 	if (!index)
-		return NULL;
+		return nullptr;
 	return ELF64_ST_TYPE(tables.symbols[index].st_info) == STT_GNU_IFUNC ? ((void *(*)(void))address)() : address;
 }
 
 void *next_find_in(const struct link_map *object, const char *name)
 {
-	return object ? find_in(object, name, hash_of(name)) : NULL;
+	return object ? find_in(object, name, hash_of(name)) : nullptr;
 }
 
 struct search {
@@ -187,10 +187,8 @@ NOINLINE __attribute__((cold)) void *next_find(const char *name)
 	return search.address;
 }
 
-static int search_under_lock(struct dl_phdr_info *first, size_t size, void *search)
+static int search_under_lock(struct dl_phdr_info *, size_t, void *search)
 {
-	(void)first;
-	(void)size;
 	search_after_us(search);
 	return 1;
 }
@@ -238,13 +236,13 @@ void next_rebind(const struct link_map *object, void *(*find)(const char *name))
 struct exports next_own_exports(void)
 {
 	const struct link_map *object = own_object();
-	const struct tables tables = object ? tables_of(object) : (struct tables){ 0 };
+	const struct tables tables = object ? tables_of(object) : (struct tables){};
 	uint32_t last = 0;
 
 	for (uint32_t bucket = tables.gnu_hash ? tables.gnu_hash->buckets : 0; bucket && !last;)
 		last = buckets_of(tables.gnu_hash)[--bucket];
 	if (!last)
-		return (struct exports){ 0 };
+		return (struct exports){};
 	while (!(link_of(tables.gnu_hash, last) & 1))
 		last++;
 

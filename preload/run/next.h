@@ -13,7 +13,7 @@
 #include <link.h>
 
 /* NEXT(close) is libc's close. */
-#define NEXT(function) ((__typeof__(&(function)))NEXT_NAMED(#function))
+#define NEXT(function) ((typeof(&(function)))NEXT_NAMED(#function))
 #define NEXT_NAMED(name) NEXT_BY(next_find, name)
 #define NEXT_BY(find, name)                                                                                            \
 	({                                                                                                             \
@@ -24,16 +24,16 @@
 		definition;                                                                                            \
 	})
 
-/* Among the objects that the process started with; NULL if none of them defines it. */
+/* Among the objects that the process started with; null if none of them defines it. */
 void *next_find(const char *name);
 
 /* Also among those loaded later; the one that defines it is then kept loaded. Context: ordinary. */
 void *next_find_anywhere(const char *name);
 
-/* That object's own definition, or NULL. */
+/* That object's own definition, or null. */
 void *next_find_in(const struct link_map *object, const char *name);
 
-/* Points each function that the object imports at what `find` gives, unless that is NULL. Its table stays writable. */
+/* Points each function that the object imports at what `find` gives, unless that is null. Its table stays writable. */
 void next_rebind(const struct link_map *object, void *(*find)(const char *name));
 
 /* Our own dynamic symbols, from the first that is defined. */

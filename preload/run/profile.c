@@ -108,7 +108,7 @@ bool profile_begin(bool forked)
 		prepare_first_image();
 	if (first)
 		settings.path = output_start_run(settings.path);
-	if (!(first ? settings.path != NULL : output_join_run(settings.path)))
+	if (!(first ? settings.path != nullptr : output_join_run(settings.path)))
 		return false;
 	if (first && settings.options.link)
 		sys(symlinkat, settings.path, AT_FDCWD, settings.options.link);

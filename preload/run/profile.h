@@ -5,8 +5,6 @@
 
 #include "shared/layout.h"
 
-#include <stdbool.h>
-
 /* Creates the file and fills in its header. Called from inside the profiler. */
 bool profile_begin(bool forked);
 

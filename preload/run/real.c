@@ -10,10 +10,9 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 
-static void *refuse(size_t size)
+static void *refuse(size_t)
 {
-	(void)size;
-	return NULL;
+	return nullptr;
 }
 
 struct allocator allocator = { .fast_malloc = refuse, .fast_new = refuse };
@@ -24,7 +23,7 @@ const struct link_map *real_object_of(const void *code)
 {
 	struct dl_find_object found;
 
-	return _dl_find_object((void *)code, &found) == 0 ? found.dlfo_link_map : NULL;
+	return _dl_find_object((void *)code, &found) == 0 ? found.dlfo_link_map : nullptr;
 }
 
 const struct link_map *real_libc(void)
@@ -96,7 +95,7 @@ static bool an_allocator_precedes_us(void)
 {
 	void *first = dlsym(RTLD_DEFAULT, "malloc");
 	const struct link_map *object = real_object_of(first);
-	const Elf64_Sym *symbol = NULL;
+	const Elf64_Sym *symbol = nullptr;
 	Dl_info info;
 
 	if (object && object->l_prev)
@@ -108,7 +107,7 @@ static bool an_allocator_precedes_us(void)
 /* tcmalloc's malloc_usable_size() calls operator new the first time, so that must be over before we measure new. */
 static void warm_up_allocator(void)
 {
-	void *block = allocator.usable_size ? allocator.malloc(1) : NULL;
+	void *block = allocator.usable_size ? allocator.malloc(1) : nullptr;
 
 	if (!block)
 		return;
@@ -129,7 +128,7 @@ void real_find_allocator(void)
 
 	allocator.malloc = next_find("malloc");
 	allocator.is_glibc = real_in_allocator(gnu_get_libc_version());
-	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : NULL;
+	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : nullptr;
 	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("mallocx"));
 	allocator.is_bypassed = an_allocator_precedes_us();
 	if (allocator.is_glibc)

@@ -21,12 +21,12 @@ enum new_mode {
 };
 
 struct allocator {
-	/* glibc's malloc, for the fast path. Otherwise it returns NULL, which leads to the slow path. */
+	/* glibc's malloc, for the fast path. Otherwise it returns null, which leads to the slow path. */
 	void *(*fast_malloc)(size_t);
 	void *(*fast_new)(size_t); /* the same, for NEW_MALLOC alone */
-	void *(*malloc)(size_t);   /* NULL before start-up, and under a sanitizer */
+	void *(*malloc)(size_t);   /* null before start-up, and under a sanitizer */
 	void (*free)(void *);
-	size_t (*usable_size)(void *); /* NULL if it cannot tell */
+	size_t (*usable_size)(void *); /* null if it cannot tell */
 	bool has_classes;	       /* it is jemalloc, where the size asked for decides the footprint */
 	bool is_glibc;
 	bool is_bypassed; /* the program's calls go past us */
@@ -39,7 +39,7 @@ void real_find_allocator(void);
 void real_leave_fast_path(void);
 void real_find_clock(void);
 bool real_in_allocator(const void *code);
-const struct link_map *real_object_of(const void *code); /* NULL if there is none */
+const struct link_map *real_object_of(const void *code); /* null if there is none */
 const struct link_map *real_libc(void);
 
 /* glibc keeps a chunk's size, with three flag bits, just before the block. */

@@ -8,8 +8,6 @@
 #ifndef PROF_SANITIZER_H
 #define PROF_SANITIZER_H
 
-#include <stdbool.h>
-
 extern const char sanitizer_allocator[] __asm__("__sanitizer_get_allocated_size") __attribute__((weak));
 
 static inline bool sanitizer_has_the_heap(void)

@@ -79,7 +79,7 @@ static const char *current_directory(void)
 bool settings_read(void)
 {
 	const char *quiet_text = proc_variable(OPTIONS_PREFIX "QUIET");
-	struct utsname system = { 0 };
+	struct utsname system = {};
 	bool quiet = false;
 
 	if (quiet_text)

@@ -35,7 +35,7 @@ static void record_tick(void *argument)
 
 	if (self.busy) {
 		if (*guest_state == GUEST_RECORDING && self.slot->record)
-			ticks_record(self.slot, NULL, 0, tick->weight_ns);
+			ticks_record(self.slot, nullptr, 0, tick->weight_ns);
 		return;
 	}
 	lock_in_tick = true;
@@ -94,7 +94,7 @@ static void report_timer(const struct slot *slot)
 void thread_offer_signal_stack(const struct slot *slot)
 {
 	const stack_t ours = { .ss_sp = slot->walker.work_stack, .ss_size = WALK_WORK_STACK };
-	stack_t present = { 0 };
+	stack_t present = {};
 
 	if (sys(sigaltstack, 0, &present) == 0 && present.ss_flags & SS_DISABLE)
 		sys(sigaltstack, &ours, 0);
@@ -102,10 +102,10 @@ void thread_offer_signal_stack(const struct slot *slot)
 
 struct slot *thread_begin(uint32_t base)
 {
-	struct slot *slot = slot_take(base);
+	struct slot *slot = slot_take(base, &self.busy);
 
 	if (!slot)
-		return NULL;
+		return nullptr;
 	self.slot = slot;
 	pthread_setspecific(threads.ending, slot);
 	thread_offer_signal_stack(slot);
@@ -135,10 +135,10 @@ static void hang_under_root(struct slot *slot)
 struct slot *thread_adopt(void)
 {
 	struct slot *slot = thread_begin(0);
-	struct rlimit limit = { 0 };
+	struct rlimit limit = {};
 
 	if (!slot)
-		return NULL;
+		return nullptr;
 	hang_under_root(slot);
 	if (pthread_equal(pthread_self(), threads.main) && sys(prlimit64, 0, RLIMIT_STACK, 0, &limit) == 0) {
 		slot->walker.stack_end = (uintptr_t)proc_arguments();
@@ -181,18 +181,14 @@ void threads_start(void)
 	pthread_key_create(&threads.ending, on_thread_end);
 }
 
-static void stop_ticks(struct slot *slot, void *unused)
+static void stop_ticks(struct slot *slot, void *)
 {
-	(void)unused;
 	timer_stop(&slot->timer);
 }
 
-/* Every thread's variables lie at the same distances from each other. */
 static void notice_work(struct slot *slot, void *found)
 {
-	const struct self *its = (const void *)((uintptr_t)slot->tally + ((uintptr_t)&self - (uintptr_t)&tally));
-
-	if (slot != self.slot && (LOAD(its->busy) || proc_thread_holds_signal(slot->tid, TIMER_SIGNAL)))
+	if (slot != self.slot && (LOAD(*slot->busy) || proc_thread_holds_signal(slot->tid, TIMER_SIGNAL)))
 		*(bool *)found = true;
 }
 
@@ -202,7 +198,7 @@ void threads_stop(void)
 	const struct timespec nap = { .tv_nsec = NS_PER_MS };
 	bool working = header->threads_alive > 1;
 
-	slots_each(stop_ticks, NULL);
+	slots_each(stop_ticks, nullptr);
 	for (int naps = 0; working && naps < MOST_NAPS; naps++) {
 		sys(nanosleep, &nap);
 		working = false;

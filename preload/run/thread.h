@@ -10,7 +10,7 @@ void threads_start(void);
 /* Stops all ticks, and waits until no other thread is in one or is recording: a seccomp filter may be for them too. */
 void threads_stop(void);
 
-struct slot *thread_begin(uint32_t base); /* sets self.slot; NULL if there is no room */
+struct slot *thread_begin(uint32_t base); /* sets self.slot; null if there is no room */
 struct slot *thread_adopt(void);	  /* the main thread, or one whose start we did not see */
 void thread_resume(struct slot *slot);	  /* in a forked child, once it has a file */
 void thread_start_ticks(struct slot *slot);

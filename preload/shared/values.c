@@ -77,7 +77,7 @@ static const char *read_number(const char *text, double *number)
 		}
 	}
 	*number /= divisor;
-	return any ? read_exponent(text, number) : NULL;
+	return any ? read_exponent(text, number) : nullptr;
 }
 
 static bool read_quantity(const char *text, const struct unit *units, uint64_t *value)
@@ -109,14 +109,14 @@ bool value_switch(const char *text, bool *on)
 
 bool value_count(const char *text, uint64_t *count)
 {
-	static const struct unit units[] = { { "", 1 }, { "k", 1e3 }, { "m", 1e6 }, { "g", 1e9 }, { 0 } };
+	static const struct unit units[] = { { "", 1 }, { "k", 1e3 }, { "m", 1e6 }, { "g", 1e9 }, {} };
 
 	return read_quantity(text, units, count);
 }
 
 bool value_hertz(const char *text, uint64_t *hertz)
 {
-	static const struct unit units[] = { { " hz", 1 }, { "k khz", 1e3 }, { 0 } };
+	static const struct unit units[] = { { " hz", 1 }, { "k khz", 1e3 }, {} };
 
 	return read_quantity(text, units, hertz);
 }
@@ -125,7 +125,7 @@ bool value_bytes(const char *text, uint64_t *bytes)
 {
 	static const struct unit units[] = {
 		{ " b byte bytes", 1 }, { "k kb", 1e3 },   { "m mb", 1e6 },   { "g gb", 1e9 },	 { "t tb", 1e12 },
-		{ "kib", 0x1p10 },	{ "mib", 0x1p20 }, { "gib", 0x1p30 }, { "tib", 0x1p40 }, { 0 },
+		{ "kib", 0x1p10 },	{ "mib", 0x1p20 }, { "gib", 0x1p30 }, { "tib", 0x1p40 }, {},
 	};
 
 	return read_quantity(text, units, bytes);
@@ -140,7 +140,7 @@ bool value_duration(const char *text, uint64_t *ns)
 		{ " s sec secs second seconds", 1e9 },
 		{ "m min mins minute minutes", 60e9 },
 		{ "h hour hours", 3600e9 },
-		{ 0 },
+		{},
 	};
 
 	return read_quantity(text, units, ns);

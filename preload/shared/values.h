@@ -3,7 +3,6 @@
 #ifndef PROF_VALUES_H
 #define PROF_VALUES_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -134,7 +134,7 @@ static void find_path(struct module *module)
 static void complete(struct module *module)
 {
 	struct raw_module *record = &module->record;
-	struct stat status = { 0 };
+	struct stat status = {};
 
 	find_path(module);
 	if (!record->build_id_size && sys(newfstatat, AT_FDCWD, module->path, &status, 0) == 0) {
@@ -158,16 +158,17 @@ static struct module *same_file_unloaded(const struct module *wanted)
 		    module->record.file_mtime_ns == wanted->record.file_mtime_ns)
 			return module;
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Not from the pool, because a forked child keeps its modules. */
 static struct module *new_module(const char *path)
 {
-	struct module *module = table.count < RAW_MAX_MODULES ? lasting_take(sizeof(*module) + strlen(path) + 1) : NULL;
+	struct module *module =
+		table.count < RAW_MAX_MODULES ? lasting_take(sizeof(*module) + strlen(path) + 1) : nullptr;
 
 	if (!module)
-		return NULL;
+		return nullptr;
 	memcpy(module->path, path, strlen(path) + 1);
 	module->record.number = table.count + 1;
 	modules[module->record.number] = module;
@@ -182,7 +183,7 @@ static struct module *add(struct module *found)
 	struct module *module = same_file_unloaded(found);
 
 	if (!module && !(module = new_module(found->path)))
-		return NULL;
+		return nullptr;
 	found->record.number = module->record.number;
 	found->published = module->published;
 	*module = *found;
@@ -191,7 +192,7 @@ static struct module *add(struct module *found)
 
 static void drop(struct module *module)
 {
-	module->map = NULL;
+	module->map = nullptr;
 	ADD(modules_generation, 1);
 }
 
@@ -219,7 +220,7 @@ struct module *modules_find(uintptr_t address)
 	struct dl_find_object found;
 
 	if (_dl_find_object((void *)address, &found) != 0)
-		return NULL;
+		return nullptr;
 	for (uint32_t number = 1; number <= table.count; number++)
 		if (is_plainly(modules[number], &found))
 			return modules[number];
@@ -293,7 +294,7 @@ uint64_t modules_frame_of(enum raw_tag tag, uintptr_t address)
 
 static bool write_record(const struct module *module)
 {
-	const Elf64_Ehdr *vdso = contains(module, table.vdso) ? (const void *)table.vdso : NULL;
+	const Elf64_Ehdr *vdso = contains(module, table.vdso) ? (const void *)table.vdso : nullptr;
 	struct raw_module record = module->record;
 
 	if (vdso)
@@ -322,7 +323,7 @@ void modules_start(uintptr_t allocator, const char *directory)
 
 void modules_after_fork(void)
 {
-	stack_lock = (struct lock){ 0 };
+	stack_lock = (struct lock){};
 	modules_unloading = 0;
 	for (uint32_t number = 1; number <= table.count; number++)
 		modules[number]->published = false;

@@ -10,12 +10,12 @@
 
 struct module {
 	uintptr_t bias;
-	const struct link_map *map; /* NULL once unloaded */
+	const struct link_map *map; /* null once unloaded */
 	uintptr_t start, end;
 	const unsigned char *eh_frame_hdr;
 	const Elf64_Phdr *segments;
 	size_t segment_count;
-	const char *build_id; /* where it is loaded, or NULL */
+	const char *build_id; /* where it is loaded, or null */
 	uint64_t identity;
 	bool published;
 	struct raw_module record;
@@ -42,7 +42,7 @@ static inline bool modules_are_steady(void)
 /* Context: ordinary. `allocator` is any address in the allocator's code. */
 void modules_start(uintptr_t allocator, const char *directory);
 
-struct module *modules_find(uintptr_t address); /* NULL for an address in no module */
+struct module *modules_find(uintptr_t address); /* null for an address in no module */
 void modules_notice_unloads(void);
 
 /* PF_* flags of the segment at `address`, without PF_W where relocation has left it read-only; 0 in none. */

@@ -91,7 +91,7 @@ struct rule outlines_learn(const struct module *module, uintptr_t pc)
 		function->spent += COST_OF_ASKING + table.size / 2;
 	}
 
-	struct rule rule = { 0 };
+	struct rule rule = {};
 
 	if (function->first_row != function->end_row)
 		rule = rule_at(function, pc - module->start);

@@ -93,7 +93,7 @@ static NOINLINE struct sighting *walk(struct repeats *repeats, struct repeat *re
 	const struct position from = arch_caller_of(frame);
 	struct sighting *sighting = repeat ? &repeat->sighting : &repeats->lone;
 
-	repeats->last_node = walker_walk(walker, &from, NULL);
+	repeats->last_node = walker_walk(walker, &from, nullptr);
 	if (sighting->node != repeats->last_node)
 		*sighting = (struct sighting){ .node = repeats->last_node };
 	if (repeat)
@@ -107,7 +107,7 @@ static NOINLINE struct sighting *walk(struct repeats *repeats, struct repeat *re
 struct sighting *repeats_walk(struct repeats *repeats, struct walker *walker, const uintptr_t *frame)
 {
 	if (UNLIKELY(!repeats->table))
-		return walk(repeats, NULL, walker, frame);
+		return walk(repeats, nullptr, walker, frame);
 
 	const struct position from = arch_caller_of(frame);
 	uint64_t key = from.pc + (from.sp << 16) + ((uint64_t)repeats->last_node << 28);

@@ -71,7 +71,7 @@ static void drop_stale_rules(void)
 		return;
 	for (struct rule_entry *entry = rule_table->entries; entry <= rule_table->entries + rule_table->mask; entry++)
 		if (entry->rule.module && entry->rule.module != RULE_OWN && !modules[entry->rule.module]->map)
-			store(rule_table, entry->pc, (struct rule){ 0 });
+			store(rule_table, entry->pc, (struct rule){});
 	checked_generation = ADD(modules_generation, 1);
 }
 
@@ -86,7 +86,7 @@ struct rule rules_learn(uintptr_t pc)
 	if (pc + 1 == coroutine_exit || (pc >= (uintptr_t)entry_start && pc < (uintptr_t)entry_end)) {
 		rule.module = RULE_OWN;
 	} else {
-		rule = unwinder_ready() ? outlines_learn(module, pc) : (struct rule){ 0 };
+		rule = unwinder_ready() ? outlines_learn(module, pc) : (struct rule){};
 		rule.module = modules_is_own(pc) ? RULE_OWN : (uint16_t)module->record.number;
 	}
 	if (rule.kind == RULE_GUESS && module->record.flags & RAW_LOADER) /* the process's entry has no unwind table */
@@ -117,5 +117,5 @@ bool rules_start(void)
 {
 	coroutine_exit = arch_coroutine_exit();
 	rule_table = new_table(FIRST_SIZE);
-	return rule_table != NULL;
+	return rule_table != nullptr;
 }

@@ -27,7 +27,7 @@ static inline uint32_t rules_hash(uintptr_t pc)
 
 static inline struct rule rules_find(struct rule_table *table, uintptr_t pc)
 {
-	struct rule rule = { 0 };
+	struct rule rule = {};
 
 	for (uint32_t index = rules_hash(pc);; index++) {
 		const struct rule_entry *entry = &table->entries[index & table->mask];

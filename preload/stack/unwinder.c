@@ -12,9 +12,9 @@
 #include <string.h>
 #include <sys/param.h>
 
-#define SP_MARK 0x1100000000000000ULL
-#define FP_MARK 0x1200000000000000ULL
-#define READ_TAG 0x4000000000000000ULL
+static constexpr uint64_t SP_MARK = 0x1100000000000000ULL;
+static constexpr uint64_t FP_MARK = 0x1200000000000000ULL;
+static constexpr uint64_t READ_TAG = 0x4000000000000000ULL;
 #define QUOTE(name) #name
 #define SYMBOL(name) QUOTE(name)
 
@@ -23,11 +23,11 @@ enum { LARGEST_FRAME = 1 << 30, MOST_STEPS = 4096, EH_SDATA4_DATAREL = 0x3b, EH_
 THREAD_LOCAL bool unwinder_running;
 
 static struct {
-	__typeof__(unw_init_remote) *init_remote;
-	__typeof__(unw_step) *step;
-	__typeof__(unw_get_reg) *get_reg;
-	__typeof__(unw_reg_states_iterate) *each_state;
-	__typeof__(unw_apply_reg_state) *apply_state;
+	typeof(unw_init_remote) *init_remote;
+	typeof(unw_step) *step;
+	typeof(unw_get_reg) *get_reg;
+	typeof(unw_reg_states_iterate) *each_state;
+	typeof(unw_apply_reg_state) *apply_state;
 	int (*search_table)(unw_addr_space_t, unw_word_t, unw_dyn_info_t *, unw_proc_info_t *, int, void *);
 	unw_addr_space_t space;
 	bool in_own_lock;
@@ -38,7 +38,7 @@ struct target {
 	uint32_t known; /* a bit for each register that may be read */
 	const struct module *module;
 	uintptr_t start, size;	     /* the module's, at hand for each byte that libunwind reads */
-	struct stack_reader *reader; /* NULL for a made-up frame */
+	struct stack_reader *reader; /* null for a made-up frame */
 	bool read_table;
 	uintptr_t function_end; /* 0 if no unwind table describes the pc */
 };
@@ -53,13 +53,13 @@ struct eh_frame_hdr {
 /* libunwind would search the index through access_mem(), a byte at a time, which is a third of a step's cost. */
 static const int32_t *entry_for(const struct module *module, uintptr_t pc)
 {
-	const struct eh_frame_hdr *index = module ? (const void *)module->eh_frame_hdr : NULL;
+	const struct eh_frame_hdr *index = module ? (const void *)module->eh_frame_hdr : nullptr;
 
 	if (!index || (index->frame_encoding & EH_SIZE_MASK) != EH_UDATA4 || index->count_encoding != EH_UDATA4 ||
 	    index->table_encoding != EH_SDATA4_DATAREL || !index->count)
-		return NULL;
+		return nullptr;
 
-	const int32_t(*first)[2] = index->table;
+	const int32_t (*first)[2] = index->table;
 
 	for (uint32_t count = index->count; count > 1; count -= count / 2) {
 		uint32_t half = count / 2, quarter = (count - half) / 2;
@@ -68,13 +68,13 @@ static const int32_t *entry_for(const struct module *module, uintptr_t pc)
 		__builtin_prefetch(first + half + quarter);
 		first += (uintptr_t)index + first[half][0] <= pc ? half : 0;
 	}
-	return (uintptr_t)index + first[0][0] <= pc ? *first : NULL;
+	return (uintptr_t)index + first[0][0] <= pc ? *first : nullptr;
 }
 
 struct unwind_table unwinder_table_of(const struct module *module, uintptr_t pc)
 {
 	const int32_t *entry = entry_for(module, pc);
-	struct unwind_table table = { entry ? module->eh_frame_hdr + entry[1] : NULL, 0 };
+	struct unwind_table table = { entry ? module->eh_frame_hdr + entry[1] : nullptr, 0 };
 
 	if (entry && (uintptr_t)table.start - module->start < module->end - module->start)
 		memcpy(&table.size, table.start, sizeof(table.size));
@@ -223,7 +223,7 @@ static struct rule spell_rule(struct position after)
 
 static struct target made_up_frame(const struct module *module, uintptr_t pc)
 {
-	struct target target = target_at((struct position){ .pc = pc, .sp = SP_MARK, .fp = FP_MARK }, NULL);
+	struct target target = target_at((struct position){ .pc = pc, .sp = SP_MARK, .fp = FP_MARK }, nullptr);
 
 	enter_module(&target, module);
 	return target;
@@ -255,14 +255,13 @@ struct tour {
 };
 
 /* A state that goes back to the table has an expression. That may depend on the pc, as a PLT's does. */
-static int visit_state(void *argument, void *state, size_t size, unw_word_t start, unw_word_t end)
+static int visit_state(void *argument, void *state, size_t, unw_word_t start, unw_word_t end)
 {
 	struct tour *tour = argument;
 	unw_cursor_t cursor = tour->start;
 	struct position after;
 	struct rule rule = { .kind = RULE_COMPLEX };
 
-	(void)size;
 	if (tour->reached && start != tour->reached)
 		return -UNW_ESTOPUNWIND;
 	tour->reached = MIN(end, tour->target->function_end);
@@ -311,7 +310,7 @@ bool unwinder_step_from(const struct registers *origin, struct position *positio
 /* libunwind masks signals around each of its locks, saving the old mask first. Ours are blocked already. */
 int unwinder_sigprocmask(sigset_t *old)
 {
-	PUBLISH(library.in_own_lock, old != NULL);
+	PUBLISH(library.in_own_lock, old != nullptr);
 	return 0;
 }
 
@@ -331,7 +330,7 @@ bool unwinder_load(void (*before_first_call)(void))
 		return false;
 	}
 
-	__typeof__(unw_create_addr_space) *create = dlsym(handle, SYMBOL(unw_create_addr_space));
+	typeof(unw_create_addr_space) *create = dlsym(handle, SYMBOL(unw_create_addr_space));
 
 	library.init_remote = dlsym(handle, SYMBOL(unw_init_remote));
 	library.step = dlsym(handle, SYMBOL(unw_step));
@@ -346,12 +345,12 @@ bool unwinder_load(void (*before_first_call)(void))
 
 bool unwinder_ready(void)
 {
-	return LOAD(library.space) != NULL;
+	return LOAD(library.space) != nullptr;
 }
 
 void unwinder_after_fork(void)
 {
 	/* A thread that the child lacks holds one of libunwind's locks. Known rules still serve. */
 	if (library.in_own_lock)
-		library.space = NULL;
+		library.space = nullptr;
 }

@@ -36,7 +36,7 @@ void unwinder_after_fork(void);
 
 struct rule unwinder_learn(const struct module *module, uintptr_t pc);
 
-/* The unwind table of the last function that starts at or below `pc`; NULL if there is none. */
+/* The unwind table of the last function that starts at or below `pc`; null if there is none. */
 struct unwind_table {
 	const void *start;
 	uint32_t size;

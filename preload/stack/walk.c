@@ -53,7 +53,7 @@ static bool leads_to(const struct walker *walker, const struct walk_region *regi
 	return at == node;
 }
 
-/* Adds the regions that lie right below `outer`, whose node this is. NULL stands for the leaf. */
+/* Adds the regions that lie right below `outer`, whose node this is. Null stands for the leaf. */
 static NOINLINE uint32_t add_regions(struct walker *walker, uint32_t node, uint8_t *added,
 				     const struct kept_frame *outer)
 {
@@ -229,12 +229,12 @@ NOINLINE uint32_t walker_walk(struct walker *walker, const struct position *from
 	walker->joined_depth = (uint32_t)(outer - walker->lists->kept);
 	walker->deepest = MAX(walker->deepest, depth);
 	walker->depth = walk.repeatable ? depth : 0;
-	return UNLIKELY(walker->region_count) ? add_regions(walker, leaf->node, &regions, NULL) : leaf->node;
+	return UNLIKELY(walker->region_count) ? add_regions(walker, leaf->node, &regions, nullptr) : leaf->node;
 }
 
 uint32_t walker_enter_region(struct walker *walker, const struct position *from, uint64_t frame)
 {
-	uint32_t caller = walker_walk(walker, from, NULL);
+	uint32_t caller = walker_walk(walker, from, nullptr);
 
 	walker->lists->regions[walker->region_count++] =
 		(struct walk_region){ from->sp, frame, caller, walker->depth ?: WALK_DEPTH };

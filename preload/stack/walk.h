@@ -83,7 +83,7 @@ static inline void walker_forget(struct walker *walker)
 	walker->depth = 0;
 }
 
-/* `interrupted` holds all registers in a tick; elsewhere it is NULL and `from` is a caller of this function. */
+/* `interrupted` holds all registers in a tick; elsewhere it is null and `from` is a caller of this function. */
 uint32_t walker_walk(struct walker *walker, const struct position *from, const struct registers *interrupted);
 
 /* Until it is left, a region lies below the frame at `from` or, once that has returned, below the innermost of its

@@ -11,7 +11,7 @@
 /* A block with a mapping of its own starts and ends in small pages, so all that malloc allows stay in the heap. */
 enum { HEAP_STEP = 8 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
 
-static char *heap_end; /* as far as it has been advised; NULL before alloc_prepare() */
+static char *heap_end; /* as far as it has been advised; null before alloc_prepare() */
 
 static void use_huge_pages(char *start, size_t size)
 {
@@ -30,7 +30,7 @@ static void *checked(void *block)
 
 static void *sized(void *block, size_t size)
 {
-	char *end = heap_end ? sbrk(0) : NULL;
+	char *end = heap_end ? sbrk(0) : nullptr;
 
 	if (end > heap_end)
 		use_huge_pages(heap_end, (size_t)(end - heap_end));
@@ -80,7 +80,7 @@ char *xvasprintf(const char *format, va_list arguments)
 {
 	char *text;
 
-	return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+	return checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *xasprintf(const char *format, ...)

@@ -9,11 +9,11 @@ struct arena {
 	size_t left;
 };
 
-void *arena_alloc(struct arena *arena, size_t size) __attribute__((returns_nonnull)); /* zeroed; aligned to 8 */
+[[gnu::returns_nonnull]] void *arena_alloc(struct arena *arena, size_t size); /* zeroed; aligned to 8 */
 
 /* The copy is followed by a zero byte. */
-void *arena_copy(struct arena *arena, const void *bytes, size_t size) __attribute__((returns_nonnull));
-char *arena_strdup(struct arena *arena, const char *text) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *arena_copy(struct arena *arena, const void *bytes, size_t size);
+[[gnu::returns_nonnull]] char *arena_strdup(struct arena *arena, const char *text);
 void arena_free(struct arena *arena);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "base/alloc.h"
 
-struct __attribute__((packed, aligned(4))) map_slot {
+struct [[gnu::packed, gnu::aligned(4)]] map_slot {
 	uint64_t key;
 	uint32_t successor; /* the value plus one, so that zeroed memory is free slots */
 };
@@ -73,5 +73,5 @@ void map_set(struct map *map, uint64_t key, uint32_t value)
 void map_free(struct map *map)
 {
 	free(map->slots);
-	*map = (struct map){ 0 };
+	*map = (struct map){};
 }

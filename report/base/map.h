@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define NONE UINT32_MAX /* no index; the one value that a map cannot hold */
+static constexpr uint32_t NONE = UINT32_MAX; /* no index; the one value that a map cannot hold */
 
 struct map {
 	struct map_slot *slots;

@@ -17,7 +17,7 @@
 		size_t count, capacity;                                                                                \
 	}
 
-#define vec_item_size(vec) sizeof(__typeof__(*(vec)->items))
+#define vec_item_size(vec) sizeof(typeof(*(vec)->items))
 
 /* Makes room for `total` items. */
 #define vec_reserve(vec, total)                                                                                        \
@@ -38,17 +38,16 @@
 #define vec_last(vec) (&(vec)->items[(vec)->count - 1])
 
 #define vec_each(item, vec)                                                                                            \
-	for (__typeof__((vec)->items + 0)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count;        \
-	     (item)++)
+	for (typeof((vec)->items + 0)(item) = (vec)->items; (item) && (item) < (vec)->items + (vec)->count; (item)++)
 
 #define vec_sort(vec, compare) ((vec)->count ? qsort((vec)->items, (vec)->count, vec_item_size(vec), compare) : (void)0)
 
-#define vec_free(vec) (free((vec)->items), (vec)->items = NULL, (void)((vec)->count = (vec)->capacity = 0))
+#define vec_free(vec) (free((vec)->items), (vec)->items = nullptr, (void)((vec)->count = (vec)->capacity = 0))
 
 /* For comparison functions: -1, 0 or 1. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
-void *vec_grow(void *items, size_t *capacity, size_t total, size_t item_size) __attribute__((returns_nonnull));
+[[gnu::returns_nonnull]] void *vec_grow(void *items, size_t *capacity, size_t total, size_t item_size);
 void vec_zero(void *items, size_t *count, size_t total, size_t item_size);
 
 #endif

@@ -72,13 +72,13 @@ static bool write_report(const struct request *request, struct report report, st
 	if (report.base)
 		warn_of(report.base, "in the base: ");
 	if (!(format->traits & TAKES_BASE))
-		report.base = NULL;
+		report.base = nullptr;
 	if (!output_open(&output, request->output, err))
 		return false;
 	if (format->traits & TAKES_VIEWS || format->write == stats_write)
 		report.width = text_width(request, output.stream);
 
-	struct profile *pruned = needs_pruning(request, &report) ? pruned_build(report.profile) : NULL;
+	struct profile *pruned = needs_pruning(request, &report) ? pruned_build(report.profile) : nullptr;
 
 	report.profile = pruned ?: report.profile;
 
@@ -108,7 +108,7 @@ static enum status check_conditions(const struct request *request, const struct 
 static enum status make_report(const struct loader *loader, struct error *err)
 {
 	const struct request *request = loader->request;
-	struct profile *profile = NULL, *base = NULL;
+	struct profile *profile = nullptr, *base = nullptr;
 	struct report report = request->report;
 	enum status status = STATUS_BAD_INPUT;
 
@@ -134,7 +134,7 @@ static bool summarise(const struct loader *loader, struct error *err)
 	const struct request *request = loader->request;
 	struct profile *profile = load(loader, &request->files, err);
 	struct report report = { .profile = profile, .width = text_width(request, stdout) };
-	struct words command = { 0 };
+	struct words command = {};
 
 	if (!profile)
 		return false;
@@ -144,7 +144,7 @@ static bool summarise(const struct loader *loader, struct error *err)
 			vec_push(&command, "--");
 		vec_push(&command, *file);
 	}
-	vec_push(&command, NULL);
+	vec_push(&command, nullptr);
 	summary_write(stdout, &report, command.items);
 	vec_free(&command);
 	profile_destroy(profile);

@@ -33,5 +33,5 @@ const struct format formats[] = {
 	{ "massif", "the live heap over time, for ms_print", "massif.out* *.massif", massif_write,
 	  TAKES_THRESHOLD | NEEDS_HISTORY,
 	  METRIC_BIT(METRIC_LIVE) | METRIC_BIT(METRIC_PEAK) | METRIC_BIT(METRIC_MAPPED) },
-	{ 0 },
+	{},
 };

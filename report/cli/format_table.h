@@ -38,6 +38,6 @@ struct format {
 	uint32_t metrics; /* the METRIC_BITs that --metric may name; the lowest is the default */
 };
 
-extern const struct format formats[]; /* the first is the default; ends with a NULL name */
+extern const struct format formats[]; /* the first is the default; ends with a null name */
 
 #endif

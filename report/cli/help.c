@@ -27,7 +27,7 @@ static void write_option(FILE *out, const struct cli_option *option)
 		used += *option->value == '[' ? fprintf(out, "[=%s", option->value + 1)
 					      : fprintf(out, "=%s", option->value);
 
-	char *choices = option->choice ? cli_choices_text(option->choice, UINT32_MAX) : NULL;
+	char *choices = option->choice ? cli_choices_text(option->choice, UINT32_MAX) : nullptr;
 	char *help = choices ? xasprintf("%s: %s", option->help, choices) : xstrdup(option->help);
 
 	write_entry(out, used, help);

@@ -14,22 +14,22 @@ static const char *format_choice(size_t index)
 
 const char *cli_metric_choice(size_t index)
 {
-	return index < METRIC_CHOICES ? metric_specs[index].name : NULL;
+	return index < METRIC_CHOICES ? metric_specs[index].name : nullptr;
 }
 
 static const char *by_choice(size_t index)
 {
-	return index < BY_COUNT ? by_names[index] : NULL;
+	return index < BY_COUNT ? by_names[index] : nullptr;
 }
 
 static const char *folding_choice(size_t index)
 {
-	return (const char *[]){ "fold", "keep", NULL }[index];
+	return (const char *[]){ "fold", "keep", nullptr }[index];
 }
 
 static const char *control_choice(size_t index)
 {
-	return (const char *[]){ "start", "stop", "census", "mark=LABEL", NULL }[index];
+	return (const char *[]){ "start", "stop", "census", "mark=LABEL", nullptr }[index];
 }
 
 const char *cli_option_choice(size_t index)
@@ -217,10 +217,7 @@ static bool parse_action(const struct setting *setting, struct error *err)
 }
 
 #define FIELD(name) offsetof(struct request, name)
-#define ROW(...)                                                                                                       \
-	{                                                                                                              \
-		.name = __VA_ARGS__                                                                                    \
-	}
+#define ROW(...) { .name = __VA_ARGS__ }
 
 // clang-format off
 const struct cli_option cli_options[] = {
@@ -234,15 +231,15 @@ const struct cli_option cli_options[] = {
 
 	ROW("callers", 0, "[FUNCTION]", parse_view, VIEW_CALLERS, TAKES_VIEWS,
 	    "who calls the costly functions, or this one", .heading = "Views"),
-	ROW("lines", 0, NULL, parse_view, VIEW_LINES, TAKES_VIEWS, "totals by source line"),
+	ROW("lines", 0, nullptr, parse_view, VIEW_LINES, TAKES_VIEWS, "totals by source line"),
 	ROW("annotate", 0, "FUNCTION", parse_view, VIEW_SOURCE, TAKES_VIEWS, "its source, with each line's cost"),
-	ROW("growth", 0, NULL, parse_view, VIEW_GROWTH, TAKES_VIEWS, "rank stacks by how steadily their heap rises"),
+	ROW("growth", 0, nullptr, parse_view, VIEW_GROWTH, TAKES_VIEWS, "rank stacks by how steadily their heap rises"),
 	ROW("top", 'n', "N", parse_top, FIELD(report.top), TAKES_TOP, "show at most N rows or bands"),
 	ROW("threshold", 't', "PERCENT", parse_percent, FIELD(report.threshold), TAKES_THRESHOLD,
 	    "show what has this share of the cost, or more"),
-	ROW("detailed", 'P', NULL, parse_switch, FIELD(report.detailed), TAKES_DETAIL,
+	ROW("detailed", 'P', nullptr, parse_switch, FIELD(report.detailed), TAKES_DETAIL,
 	    "add raw ticks and bytes, errors, and every process"),
-	ROW("all", 'a', NULL, parse_switch, FIELD(query.all), TAKES_FILTERS,
+	ROW("all", 'a', nullptr, parse_switch, FIELD(query.all), TAKES_FILTERS,
 	    "prune nothing, and show the built-in centres"),
 	ROW("recursion", 0, "HOW", parse_choice, FIELD(recursion), TAKES_RECURSION,
 	    "recursive calls in the tree", folding_choice),
@@ -269,7 +266,7 @@ const struct cli_option cli_options[] = {
 	ROW("fail-if", 0, "CONDITION", parse_condition, 0, TAKES_OUTPUT,
 	    "exit with 3 if it holds: 'bytes>+10%', 'peak>100MB', 'parse:time>+50ms'"),
 
-	ROW("full-names", 0, NULL, parse_switch, FIELD(symbols.full_names), TAKES_FILTERS,
+	ROW("full-names", 0, nullptr, parse_switch, FIELD(symbols.full_names), TAKES_FILTERS,
 	    "do not shorten C++ and Rust names", .heading = "Names"),
 	ROW("debug-dir", 0, "DIR", parse_paths, FIELD(debug_dirs), TAKES_FILTERS,
 	    "look here first for binaries and debug files"),
@@ -277,21 +274,21 @@ const struct cli_option cli_options[] = {
 	    "where the profiled machine's files are"),
 	ROW("source-dir", 0, "DIR", parse_path, FIELD(report.source_dir), TAKES_VIEWS,
 	    "where --annotate finds sources that have moved"),
-	ROW("debuginfod", 0, NULL, parse_switch, FIELD(symbols.debuginfod), TAKES_FILTERS,
+	ROW("debuginfod", 0, nullptr, parse_switch, FIELD(symbols.debuginfod), TAKES_FILTERS,
 	    "fetch debug files from DEBUGINFOD_URLS"),
 
-	ROW("watch", 0, NULL, parse_action, ACTION_WATCH, 0,
+	ROW("watch", 0, nullptr, parse_action, ACTION_WATCH, 0,
 	    "a live top of a running program", .heading = "In place of a report"),
 	ROW("control", 0, "COMMAND", parse_action, ACTION_CONTROL, 0, "steer a running program", control_choice),
-	ROW("summary", 0, NULL, parse_action, ACTION_SUMMARY, 0, "the few lines that profrun ends with"),
-	ROW("completion", 0, NULL, parse_action, ACTION_COMPLETION, 0, "print the completion script for bash"),
-	ROW("help", 'h', NULL, parse_action, ACTION_HELP, 0, "print this help"),
-	ROW("version", 'V', NULL, parse_action, ACTION_VERSION, 0, "print the version"),
-	{ 0 },
+	ROW("summary", 0, nullptr, parse_action, ACTION_SUMMARY, 0, "the few lines that profrun ends with"),
+	ROW("completion", 0, nullptr, parse_action, ACTION_COMPLETION, 0, "print the completion script for bash"),
+	ROW("help", 'h', nullptr, parse_action, ACTION_HELP, 0, "print this help"),
+	ROW("version", 'V', nullptr, parse_action, ACTION_VERSION, 0, "print the version"),
+	{},
 };
 // clang-format on
 
-_Static_assert(COUNT_OF(cli_options) <= 64, "request.given has a bit for each option");
+static_assert(COUNT_OF(cli_options) <= 64, "request.given has a bit for each option");
 
 bool cli_option_given(const struct request *request, const char *name)
 {

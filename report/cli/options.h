@@ -16,23 +16,23 @@ struct setting;
 struct cli_option {
 	const char *name;
 	char letter;	   /* 0 if it has none */
-	const char *value; /* its placeholder in help, in brackets if it may be left out; NULL for a switch */
+	const char *value; /* its placeholder in help, in brackets if it may be left out; null for a switch */
 	bool (*parse)(const struct setting *setting, struct error *err);
 	size_t slot;	/* a field's offset in the request, or the view or action that the option selects */
 	uint64_t needs; /* traits */
 	const char *help;
-	const char *(*choice)(size_t index); /* the values that it takes, and then NULL */
+	const char *(*choice)(size_t index); /* the values that it takes, and then null */
 	const char *heading;		     /* of the part of the help that it opens */
 };
 
 /* One use of an option. */
 struct setting {
 	const struct cli_option *option;
-	const char *text; /* NULL if there is no value */
+	const char *text; /* null if there is no value */
 	struct request *request;
 };
 
-extern const struct cli_option cli_options[]; /* ends with a NULL name */
+extern const struct cli_option cli_options[]; /* ends with a null name */
 
 bool cli_option_given(const struct request *request, const char *name);
 

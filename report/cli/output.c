@@ -52,7 +52,7 @@ static bool is_terminal(const char *path)
 
 bool output_allowed(const char *path, bool binary, struct error *err)
 {
-	struct stat file = { 0 };
+	struct stat file = {};
 
 	if (binary && is_terminal(path))
 		return error_set(err, "this format is binary, and would garble the terminal: write it with -o FILE");
@@ -101,13 +101,13 @@ static void remove_draft_if_interrupted(const char *draft)
 
 	unfinished_draft = draft;
 	for (size_t i = 0; i < COUNT_OF(signals); i++)
-		if (sigaction(signals[i], NULL, &before) == 0 && before.sa_handler == SIG_DFL)
-			sigaction(signals[i], &action, NULL);
+		if (sigaction(signals[i], nullptr, &before) == 0 && before.sa_handler == SIG_DFL)
+			sigaction(signals[i], &action, nullptr);
 }
 
 static FILE *open_draft(struct output *output, const char *path, mode_t mode)
 {
-	output->target = realpath(path, NULL);
+	output->target = realpath(path, nullptr);
 	if (!output->target)
 		output->target = xstrdup(path);
 
@@ -118,7 +118,7 @@ static FILE *open_draft(struct output *output, const char *path, mode_t mode)
 	int fd = mkostemp(output->draft, O_CLOEXEC);
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	remove_draft_if_interrupted(output->draft);
 	fchmod(fd, mode);
 	return fdopen(fd, "w");
@@ -139,7 +139,7 @@ bool output_open(struct output *output, const char *path, struct error *err)
 	else if (!S_ISREG(file.st_mode))
 		output->stream = fopen(path, "we");
 	else
-		output->stream = access(path, W_OK) == 0 ? open_draft(output, path, file.st_mode & 0777) : NULL;
+		output->stream = access(path, W_OK) == 0 ? open_draft(output, path, file.st_mode & 0777) : nullptr;
 	if (output->stream)
 		return true;
 	error_set(err, "cannot write %s: %s", path, strerror(errno));
@@ -157,7 +157,7 @@ bool output_close(struct output *output, bool keep, struct error *err)
 		keep = error_set(err, "cannot write %s: %s", output->name, strerror(errno));
 	if (!keep && output->draft)
 		unlink(output->draft);
-	unfinished_draft = NULL;
+	unfinished_draft = nullptr;
 	free(output->target);
 	free(output->draft);
 	return keep;

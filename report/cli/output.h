@@ -9,14 +9,14 @@
 struct output {
 	FILE *stream;
 	const char *name; /* for messages */
-	char *target;	  /* the file that `draft` becomes; both are NULL if the stream is written directly */
+	char *target;	  /* the file that `draft` becomes; both are null if the stream is written directly */
 	char *draft;
 };
 
 /* Whether a report may go there. It is cheap, so ask before the work is done. */
 bool output_allowed(const char *path, bool binary, struct error *err);
 
-/* NULL and `-` are the standard output. */
+/* Null and `-` are the standard output. */
 bool output_open(struct output *output, const char *path, struct error *err);
 
 /* Puts the file in place if `keep` is set and every write succeeded, and returns whether it did. */

@@ -25,8 +25,8 @@ static void fill_getopt_table(struct getopt_table *table)
 		const struct cli_option *option = &cli_options[i];
 		bool required = option->value && *option->value != '[';
 
-		table->longs[i] = (struct option){ option->name, required ? required_argument : optional_argument, NULL,
-						   FIRST_LONG_CODE + i };
+		table->longs[i] = (struct option){ option->name, required ? required_argument : optional_argument,
+						   nullptr, FIRST_LONG_CODE + i };
 		if (option->letter)
 			*letter++ = option->letter;
 		if (option->letter && required)
@@ -48,7 +48,7 @@ static const struct cli_option *option_of_code(int code)
 static bool refuse_long_option(const char *name, struct error *err)
 {
 	int length = (int)strcspn(name, "="), near = cli_choice_near(cli_option_choice, name, (size_t)length, SLIP);
-	const char *completed = NULL;
+	const char *completed = nullptr;
 
 	if (option_find(name, (size_t)length) && strncasecmp(name, "output", (size_t)length) != 0)
 		return error_set(err, "--%.*s is an option of profrun, which records the profile", length, name);
@@ -127,12 +127,12 @@ static void carry_over(struct request *request)
 
 bool request_parse(struct request *request, int argc, char **argv, struct error *err)
 {
-	struct getopt_table table = { 0 };
+	struct getopt_table table = {};
 
 	*request = (struct request){ .program = argv[0], .report.threshold = -1 };
 	fill_getopt_table(&table);
 	optind = 0;
-	for (int code, next = 1; (code = getopt_long(argc, argv, table.letters, table.longs, NULL)) != -1;
+	for (int code, next = 1; (code = getopt_long(argc, argv, table.letters, table.longs, nullptr)) != -1;
 	     next = optind) {
 		if (lacks_a_dash(argv[next]))
 			return error_set(err, "there is no option %s; did you mean -%s?", argv[next], argv[next]);

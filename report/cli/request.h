@@ -26,7 +26,7 @@ struct request {
 	enum action action;
 	const char *program; /* as it was called */
 	struct words files, bases;
-	const char *output; /* NULL for the standard output */
+	const char *output; /* null for the standard output */
 	const struct format *format;
 	struct query query;
 	struct symbol_options symbols;

@@ -68,7 +68,7 @@ static void choose_format(struct request *request)
 static bool at_most_one(const struct request *request, bool (*of_kind)(const struct cli_option *), const char **name,
 			struct error *err)
 {
-	*name = NULL;
+	*name = nullptr;
 	for (size_t i = 0; cli_options[i].name; i++) {
 		if (!(request->given >> i & 1) || !of_kind(&cli_options[i]))
 			continue;

@@ -34,7 +34,7 @@ static void add_cost(struct writer *writer, uint32_t frame, uint32_t callee, uin
 
 	if (index == writer->lines.count)
 		vec_push(&writer->lines,
-			 (struct cost_line){ writer->profile->frames.items[frame].centre, frame, callee, { 0 } });
+			 (struct cost_line){ writer->profile->frames.items[frame].centre, frame, callee, {} });
 	for (size_t i = 0; i < writer->metrics.count; i++)
 		writer->lines.items[index].cost[i] += costs[writer->metrics.items[i]][node];
 }
@@ -125,7 +125,7 @@ static void write_header(const struct writer *writer, const struct tree *tree)
 	write_costs(writer, totals);
 }
 
-bool callgrind_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool callgrind_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	struct writer writer = { .out = out, .profile = profile, .metrics = export_metrics(profile) };

@@ -29,9 +29,9 @@ static json_t *milliseconds(uint64_t ns)
 static void write_index(struct stream *stream, uint32_t index)
 {
 	if (index == NONE)
-		stream_value(stream, NULL, json_null());
+		stream_value(stream, nullptr, json_null());
 	else
-		stream_integer(stream, NULL, index);
+		stream_integer(stream, nullptr, index);
 }
 
 #define write_indices(stream, key, index, count, value)                                                                \
@@ -39,7 +39,7 @@ static void write_index(struct stream *stream, uint32_t index)
 
 static void write_constant(struct stream *stream, const char *key, size_t count, json_t *value)
 {
-	stream_array(stream, key, i, count, stream_value(stream, NULL, json_incref(value)));
+	stream_array(stream, key, i, count, stream_value(stream, nullptr, json_incref(value)));
 	json_decref(value);
 }
 
@@ -165,9 +165,9 @@ static void write_files(struct writer *writer)
 
 static void write_samples(struct writer *writer, size_t first, size_t count)
 {
-	static const char *const weight_types[] = {
-		[UNIT_NS] = "tracing-ms", [UNIT_BYTES] = "bytes", [UNIT_COUNT] = "samples"
-	};
+	static const char *const weight_types[] = { [UNIT_NS] = "tracing-ms",
+						    [UNIT_BYTES] = "bytes",
+						    [UNIT_COUNT] = "samples" };
 	struct stream *stream = &writer->stream;
 	const struct event *events = writer->events.items;
 	enum unit unit = metric_specs[writer->profile->query.metric].unit;
@@ -175,10 +175,10 @@ static void write_samples(struct writer *writer, size_t first, size_t count)
 	open_table(stream, "samples", count);
 	stream_word(stream, "weightType", weight_types[unit]);
 	stream_integers(stream, "stack", i, count, events[first + i].stack);
-	stream_array(stream, "time", i, count, stream_value(stream, NULL, milliseconds(events[first + i].time_ns)));
+	stream_array(stream, "time", i, count, stream_value(stream, nullptr, milliseconds(events[first + i].time_ns)));
 	if (unit == UNIT_NS)
 		stream_array(stream, "weight", i, count,
-			     stream_value(stream, NULL, milliseconds(events[first + i].weight)));
+			     stream_value(stream, nullptr, milliseconds(events[first + i].weight)));
 	else
 		stream_integers(stream, "weight", i, count, events[first + i].weight);
 	stream_close(stream, '}');
@@ -191,7 +191,7 @@ static void write_markers(struct writer *writer, size_t count)
 
 	open_table(stream, "markers", count);
 	stream_integers(stream, "name", i, count, intern_id(&writer->strings, marks[i].label));
-	stream_array(stream, "startTime", i, count, stream_value(stream, NULL, milliseconds(marks[i].time_ns)));
+	stream_array(stream, "startTime", i, count, stream_value(stream, nullptr, milliseconds(marks[i].time_ns)));
 	stream_integers(stream, "phase", i, count, INSTANT_MARKER);
 	stream_integers(stream, "category", i, count, 0);
 	write_constant(stream, "endTime", count, json_null());
@@ -208,7 +208,7 @@ static void write_thread(struct writer *writer, uint32_t index, size_t *next)
 
 	while (*next < writer->events.count && writer->events.items[*next].thread == index)
 		++*next;
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_text(stream, "name", thread->label);
 	stream_text(stream, "processName", thread->name);
 	stream_value(stream, "pid", json_sprintf("%u", thread->pid));
@@ -228,13 +228,13 @@ static void write_heap(struct stream *stream, const struct profile *profile)
 	const struct moment *moments = profile->moments.items;
 	size_t count = profile->moments.count;
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_members(stream,
 		       json_pack("{ss ss ss si so}", "name", "malloc", "category", "Memory", "description", "Live heap",
 				 "mainThreadIndex", 0, "pid", json_sprintf("%u", profile->run.threads.items[0].pid)));
 	open_table(stream, "samples", count + 1);
 	stream_array(stream, "time", i, count + 1,
-		     stream_value(stream, NULL, milliseconds(i ? moments[i - 1].time_ns : 0)));
+		     stream_value(stream, nullptr, milliseconds(i ? moments[i - 1].time_ns : 0)));
 	stream_integers(stream, "count", i, count + 1,
 			(i ? moments[i - 1].heap : 0) - (i > 1 ? moments[i - 2].heap : 0));
 	stream_close(stream, '}');
@@ -265,10 +265,10 @@ bool firefox_write(FILE *out, const struct report *report, struct error *err)
 	if (!profile->run.threads.count)
 		return error_set(err, "no thread is left to show, and the Firefox Profiler needs one");
 	gather_events(&writer);
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	write_meta(stream, profile);
 	stream_array(stream, "libs", i, profile->modules.count,
-		     stream_value(stream, NULL, library(&profile->modules.items[i])));
+		     stream_value(stream, nullptr, library(&profile->modules.items[i])));
 	stream_array(stream, "threads", i, profile->run.threads.count, write_thread(&writer, i, &next_event));
 	stream_array(stream, "counters", i, 1, write_heap(stream, profile));
 	write_shared(&writer);

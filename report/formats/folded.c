@@ -72,7 +72,7 @@ static void write_stacks(FILE *out, const struct profile *profile, struct tree_p
 		else
 			append_name(&line, profile->centres.items[i == ROOT ? ROOT : node->centre].name);
 		lengths[node->depth] = line.count;
-		write_line(out, &line, metric, trees.before ? &trees.before->own[metric][i] : NULL,
+		write_line(out, &line, metric, trees.before ? &trees.before->own[metric][i] : nullptr,
 			   tree->own[metric][i]);
 	}
 	vec_free(&line);
@@ -88,7 +88,7 @@ static void write_bands(FILE *out, const struct profile *profile)
 	vec_each(band, &bands->rows) {
 		line.count = 0;
 		append_name(&line, band->label);
-		write_line(out, &line, metric, NULL, band->cost[metric]);
+		write_line(out, &line, metric, nullptr, band->cost[metric]);
 	}
 	vec_free(&line);
 	bands_destroy(bands);
@@ -105,11 +105,10 @@ static void write_difference(FILE *out, const struct report *report)
 	comparison_destroy(comparison);
 }
 
-bool folded_write(FILE *out, const struct report *report, struct error *err)
+bool folded_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 
-	(void)err;
 	if (profile->query.by != BY_STACK) {
 		write_bands(out, profile);
 	} else if (report->base) {
@@ -117,7 +116,7 @@ bool folded_write(FILE *out, const struct report *report, struct error *err)
 	} else {
 		struct tree *tree = tree_build(profile, &(struct tree_options){ .shape = TREE_STACKS });
 
-		write_stacks(out, profile, (struct tree_pair){ .after = tree }, NULL);
+		write_stacks(out, profile, (struct tree_pair){ .after = tree }, nullptr);
 		tree_destroy(tree);
 	}
 	return true;

@@ -188,7 +188,7 @@ static void write_tree(struct writer *writer)
 	}
 }
 
-bool ghc_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool ghc_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	struct writer writer = {

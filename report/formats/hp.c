@@ -81,7 +81,7 @@ static void write_samples(FILE *out, const struct profile *profile, const struct
 	}
 }
 
-bool hp_write(FILE *out, const struct report *report, struct error *err)
+bool hp_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	size_t usual_bands = profile->query.all ? 0 : USUAL_BANDS, width = report->width ? report->width : USUAL_LABEL;
@@ -89,7 +89,6 @@ bool hp_write(FILE *out, const struct report *report, struct error *err)
 	size_t count = series->bands->rows.count;
 	char **labels = xcalloc(count, sizeof(*labels));
 
-	(void)err;
 	for (size_t i = 0; i < count; i++)
 		labels[i] = label_of(&series->bands->rows.items[i], profile->query.by, MIN(width, LONGEST_LABEL));
 	write_heading(out, &profile->run);

@@ -14,7 +14,7 @@ static void write_summary(struct stream *stream, const struct profile *profile, 
 	stream_text(stream, "program", process->program);
 	stream_open(stream, "arguments", '[');
 	for (const char **argument = process->arguments; *argument; argument++)
-		stream_text(stream, NULL, *argument);
+		stream_text(stream, nullptr, *argument);
 	stream_close(stream, ']');
 	stream_members(stream, json_pack("{s[] ss si sf si}", "rts_arguments", "end_time", terms->end_time.text,
 					 "initial_capabilities", 1, "total_time", ticks * (TICK_US / 1e6),
@@ -28,7 +28,7 @@ static void write_centre(struct stream *stream, const struct profile *profile, u
 	const struct centre *centre = &profile->centres.items[index];
 	char *source = ghc_source(centre);
 
-	stream_value(stream, NULL,
+	stream_value(stream, nullptr,
 		     json_pack("{sI ss ss ss sb}", "id", (json_int_t)index + 1, "label", centre->name, "module",
 			       centre_module(profile, centre)->name, "src_loc", source, "is_caf",
 			       centre->kind == CENTRE_CAF));
@@ -43,7 +43,7 @@ static void write_tree(struct stream *stream, const struct ghc_terms *terms)
 	for (uint32_t node = ROOT; node < tree->count; node++) {
 		uint32_t next_depth = node + 1 < tree->count ? tree->nodes[node + 1].depth : 0;
 
-		stream_open(stream, node == ROOT ? "profile" : NULL, '{');
+		stream_open(stream, node == ROOT ? "profile" : nullptr, '{');
 		stream_integer(stream, "id", tree->nodes[node].centre + 1);
 		stream_integer(stream, "entries", tree->own[METRIC_ENTRIES][node]);
 		stream_integer(stream, "alloc", tree->own[terms->alloc][node]);
@@ -56,13 +56,13 @@ static void write_tree(struct stream *stream, const struct ghc_terms *terms)
 	}
 }
 
-bool json_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool json_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	struct ghc_terms terms = ghc_terms(profile);
 	struct stream *stream = &(struct stream){ .out = out };
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	write_summary(stream, profile, &terms);
 	stream_array(stream, "cost_centres", i, profile->centres.count, write_centre(stream, profile, i));
 	write_tree(stream, &terms);

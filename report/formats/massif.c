@@ -110,7 +110,7 @@ static void write_snapshot(const struct writer *writer, size_t index, uint64_t b
 		write_tree(writer, index);
 }
 
-bool massif_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool massif_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	struct writer writer = { out, profile, report->threshold < 0 ? usual_threshold : report->threshold };

@@ -63,7 +63,7 @@ static void put(struct writer *writer, const Pprof__Profile *part)
 #define put_item(writer, field, item)                                                                                  \
 	do {                                                                                                           \
 		Pprof__Profile part = PPROF__PROFILE__INIT;                                                            \
-		__typeof__(*part.field) only = (item);                                                                 \
+		typeof(*part.field) only = (item);                                                                     \
 		part.n_##field = 1;                                                                                    \
 		part.field = &only;                                                                                    \
 		put(writer, &part);                                                                                    \
@@ -138,7 +138,7 @@ static void put_sample(struct writer *writer, uint32_t stack, int64_t *values)
 static void put_samples(struct writer *writer)
 {
 	const struct profile *profile = writer->profile;
-	int64_t(*values)[MOST_TYPES] = xcalloc(profile->stacks.count, sizeof *values);
+	int64_t (*values)[MOST_TYPES] = xcalloc(profile->stacks.count, sizeof *values);
 	static const int64_t nothing[MOST_TYPES];
 
 	for (size_t sample = 0; sample < profile->samples.count; sample++)
@@ -221,7 +221,7 @@ static void put_code(struct writer *writer)
 	free(centre_used);
 }
 
-bool pprof_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool pprof_write(FILE *out, const struct report *report, struct error *)
 {
 	struct writer writer = { .out = out, .profile = report->profile };
 

@@ -8,7 +8,7 @@ static const char *const unit_names[] = { [UNIT_NS] = "nanoseconds", [UNIT_BYTES
 
 static void write_frame(struct stream *stream, const struct profile *profile, const struct centre *centre)
 {
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_text(stream, "name", centre->name);
 	stream_text(stream, "file", centre->file ? centre->file : centre_module(profile, centre)->name);
 	if (centre->line)
@@ -18,7 +18,7 @@ static void write_frame(struct stream *stream, const struct profile *profile, co
 
 static void write_event(struct stream *stream, const char *type, uint32_t centre, uint64_t at)
 {
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_word(stream, "type", type);
 	stream_integer(stream, "frame", centre);
 	stream_integer(stream, "at", at);
@@ -49,7 +49,7 @@ static void write_profile(struct stream *stream, const struct tree *tree, enum m
 {
 	const struct metric_spec *spec = &metric_specs[metric];
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_members(stream, json_pack("{ss ss ss si sI}", "type", "evented", "name", spec->name, "unit",
 					 unit_names[spec->unit], "startValue", 0, "endValue",
 					 (json_int_t)tree->total[metric][ROOT]));
@@ -57,7 +57,7 @@ static void write_profile(struct stream *stream, const struct tree *tree, enum m
 	stream_close(stream, '}');
 }
 
-bool speedscope_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool speedscope_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
 	struct export_metrics metrics = export_metrics(profile);
@@ -65,7 +65,7 @@ bool speedscope_write(FILE *out, const struct report *report, struct error *err 
 		tree_build(profile, &(struct tree_options){ .shape = TREE_STACKS, .metrics = metrics.bits });
 	struct stream *stream = &(struct stream){ .out = out };
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_members(stream,
 		       json_pack("{ss ss ss}", "$schema", "https://www.speedscope.app/file-format-schema.json", "name",
 				 run_main_process(&profile->run)->command, "exporter", "libprof@" PROF_VERSION));

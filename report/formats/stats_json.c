@@ -6,9 +6,9 @@
 
 #define NUMBER(name, value) name, json_integer((json_int_t)(value))
 #define MEMBER(record, name) NUMBER(#name, (record)->name)
-#define OBJECT(...) object_of(__VA_ARGS__, (char *)NULL)
+#define OBJECT(...) object_of(__VA_ARGS__, (char *)nullptr)
 
-/* Takes names and values in turn, and then NULL. */
+/* Takes names and values in turn, and then null. */
 static json_t *object_of(const char *name, ...)
 {
 	json_t *object = json_object();
@@ -88,10 +88,9 @@ static json_t *calls_of(const struct run *run)
 
 static json_t *processes_of(const struct run *run)
 {
-	static const char *const endings[] = {
-		[ENDING_RUNNING] = "running", [ENDING_EXIT] = "exit",	    [ENDING_SIGNAL] = "signal",
-		[ENDING_EXEC] = "exec",	      [ENDING_SANDBOX] = "sandbox", [ENDING_UNKNOWN] = "unknown"
-	};
+	static const char *const endings[] = { [ENDING_RUNNING] = "running", [ENDING_EXIT] = "exit",
+					       [ENDING_SIGNAL] = "signal",   [ENDING_EXEC] = "exec",
+					       [ENDING_SANDBOX] = "sandbox", [ENDING_UNKNOWN] = "unknown" };
 	json_t *processes = json_array();
 
 	vec_each(process, &run->processes)
@@ -106,13 +105,12 @@ static json_t *processes_of(const struct run *run)
 	return processes;
 }
 
-bool stats_json_write(FILE *out, const struct report *report, struct error *err)
+bool stats_json_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct run *run = &report->profile->run;
 	const struct rss_split *rss = &run->rss;
 	json_t *warnings = json_array();
 
-	(void)err;
 	vec_each(warning, &report->profile->warnings)
 		json_array_append_new(warnings, json_string(*warning));
 

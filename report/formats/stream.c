@@ -80,7 +80,7 @@ void stream_value(struct stream *stream, const char *key, json_t *value)
 
 void stream_members(struct stream *stream, json_t *object)
 {
-	dump(stream, NULL, object, JSON_EMBED);
+	dump(stream, nullptr, object, JSON_EMBED);
 }
 
 void stream_text(struct stream *stream, const char *key, const char *text)

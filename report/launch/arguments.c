@@ -20,12 +20,12 @@ static const struct option_spec *find_short_flag(char letter)
 	for (size_t i = 0; i < COUNT_OF(short_flags); i++)
 		if (short_flags[i].letter == letter)
 			return option_find(short_flags[i].name, strlen(short_flags[i].name));
-	return NULL;
+	return nullptr;
 }
 
 static bool refuse_flag(const char *word, const char *name, size_t length, struct error *err)
 {
-	const struct option_spec *meant = length > 2 ? option_resembling(name, length) : NULL;
+	const struct option_spec *meant = length > 2 ? option_resembling(name, length) : nullptr;
 	int shown = (int)(name + length - word);
 
 	if (meant)
@@ -39,7 +39,7 @@ static bool apply_flag(char ***cursor, struct error *err)
 	const char *word = *(*cursor)++;
 	const char *name = word + (word[1] == '-' ? 2 : 1);
 	size_t length = strcspn(name, "=");
-	const char *value = name[length] ? name + length + 1 : NULL;
+	const char *value = name[length] ? name + length + 1 : nullptr;
 	const struct option_spec *spec = option_find(name, length);
 
 	if (!spec && word[1] != '-' && (spec = find_short_flag(*name)) && length > 1)
@@ -69,7 +69,7 @@ static bool read_environment(struct options *options, struct error *err)
 
 		option_variable(spec, variable);
 		const char *value = getenv(variable);
-		const char *expected = value && *value ? option_set(options, spec, value) : NULL;
+		const char *expected = value && *value ? option_set(options, spec, value) : nullptr;
 
 		if (expected)
 			return error_set(err, "%s=%s: expected %s", variable, value, expected);
@@ -80,7 +80,7 @@ static bool read_environment(struct options *options, struct error *err)
 /* The library would run the program on without a profile. It alone expands `%n` and `~/`. */
 static bool check_output_folder(const char *output, struct error *err)
 {
-	const char *slash = output ? strrchr(output, '/') : NULL;
+	const char *slash = output ? strrchr(output, '/') : nullptr;
 
 	if (!slash || *output == '~' || memchr(output, '%', (size_t)(slash - output)))
 		return true;

@@ -8,7 +8,7 @@
 /* Each exec starts another file with the same pid. */
 static const struct source *last_image(const struct catalog *catalog)
 {
-	const struct source *last = NULL;
+	const struct source *last = nullptr;
 
 	vec_each(source, &catalog->sources) {
 		bool may_go_on = last && (last->end_kind == RAW_END_EXEC || last->end_kind == RAW_END_UNKNOWN);
@@ -36,7 +36,7 @@ void death_record(const char *path, int signal_number)
 	struct catalog catalog;
 	struct input in;
 	struct error err;
-	const struct source *last = catalog_build(&catalog, &path, 1, &err) ? last_image(&catalog) : NULL;
+	const struct source *last = catalog_build(&catalog, &path, 1, &err) ? last_image(&catalog) : nullptr;
 
 	if (last && input_open_to_change(&in, last->path, &err)) {
 		if (in.header.end_kind == RAW_END_UNKNOWN && !in.running)

@@ -39,14 +39,14 @@ static int complain(const struct error *err, int status)
 static void read_environment(int fd)
 {
 	FILE *in = fdopen(fd, "r");
-	char *entry = NULL;
+	char *entry = nullptr;
 	size_t size = 0;
 
 	if (!in)
 		return;
 	if (fgetc(in) == '\0')
 		clearenv();
-	for (; getdelim(&entry, &size, '\0', in) > 0; entry = NULL)
+	for (; getdelim(&entry, &size, '\0', in) > 0; entry = nullptr)
 		putenv(entry);
 	free(entry);
 	fclose(in);
@@ -135,11 +135,11 @@ static char *as_typed_here(char *path)
 /* In a process of its own, so that nothing in it can cost the program its exit status. */
 static void summarise(const struct launch *launch, char *profile)
 {
-	char *words[] = { launch->report_command, "--summary", "--", as_typed_here(profile), NULL };
+	char *words[] = { launch->report_command, "--summary", "--", as_typed_here(profile), nullptr };
 	pid_t pid;
 
-	if (posix_spawn(&pid, "/proc/self/exe", NULL, NULL, words, environ) == 0)
-		waitpid(pid, NULL, 0);
+	if (posix_spawn(&pid, "/proc/self/exe", nullptr, nullptr, words, environ) == 0)
+		waitpid(pid, nullptr, 0);
 }
 
 static int32_t rank_of(const char *profile)
@@ -182,7 +182,7 @@ static int end_like(int status)
 	signal(WTERMSIG(status), SIG_DFL);
 	sigemptyset(&fatal);
 	sigaddset(&fatal, WTERMSIG(status));
-	sigprocmask(SIG_UNBLOCK, &fatal, NULL);
+	sigprocmask(SIG_UNBLOCK, &fatal, nullptr);
 	raise(WTERMSIG(status));
 	return SIGNAL_STATUS_BASE + WTERMSIG(status);
 }
@@ -216,7 +216,7 @@ int launch_main(int argc, char **argv)
 	}
 	struct launch launch = { .library = argv[WORD_LIBRARY], .report_command = argv[WORD_REPORT_COMMAND] };
 
-	take_callers_environment((int)strtol(argv[WORD_ENVIRONMENT_FD], NULL, 10));
+	take_callers_environment((int)strtol(argv[WORD_ENVIRONMENT_FD], nullptr, 10));
 	if (!arguments_apply(argv + OWN_WORDS, &launch.arguments, &err))
 		return complain(&err, EXIT_USAGE);
 	if (launch.arguments.action == LAUNCH_RUN)

@@ -45,7 +45,7 @@ static bool take_pending(int number)
 
 	sigemptyset(&only);
 	sigaddset(&only, number);
-	return sigtimedwait(&only, NULL, &(struct timespec){ 0 }) == number;
+	return sigtimedwait(&only, nullptr, &(struct timespec){}) == number;
 }
 
 static bool tell(int number)
@@ -59,7 +59,7 @@ static bool hear(int *number)
 }
 
 /* Hears the child's pid, and then signal numbers. */
-static _Noreturn void be_witness(int channel, const struct supervision *job)
+[[noreturn]] static void be_witness(int channel, const struct supervision *job)
 {
 	int child = 0;
 
@@ -74,10 +74,10 @@ static _Noreturn void be_witness(int channel, const struct supervision *job)
 	_exit(0);
 }
 
-static _Noreturn void be_child(const struct signal_state *callers, const struct supervision *job)
+[[noreturn]] static void be_child(const struct signal_state *callers, const struct supervision *job)
 {
-	sigaction(SIGCHLD, &callers->on_child, NULL);
-	sigprocmask(SIG_SETMASK, &callers->mask, NULL);
+	sigaction(SIGCHLD, &callers->on_child, nullptr);
+	sigprocmask(SIG_SETMASK, &callers->mask, nullptr);
 	_exit(job->become(job->context));
 }
 
@@ -116,10 +116,10 @@ static void release_signals(const struct signal_state *callers)
 {
 	sigset_t signals = handled_signals(), mask = callers->mask;
 
-	while (sigtimedwait(&signals, NULL, &(struct timespec){ 0 }) > 0)
+	while (sigtimedwait(&signals, nullptr, &(struct timespec){}) > 0)
 		;
 	sigaddset(&mask, SIGPIPE);
-	sigprocmask(SIG_SETMASK, &mask, NULL);
+	sigprocmask(SIG_SETMASK, &mask, nullptr);
 }
 
 bool supervise(const struct supervision *job, int *status)
@@ -147,7 +147,7 @@ bool supervise(const struct supervision *job, int *status)
 	tell(child);
 	*status = wait_passing_signals(child);
 	kill(witness, SIGKILL);
-	waitpid(witness, NULL, 0);
+	waitpid(witness, nullptr, 0);
 	release_signals(&callers);
 	return true;
 }

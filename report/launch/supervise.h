@@ -2,8 +2,6 @@
 #ifndef PROF_SUPERVISE_H
 #define PROF_SUPERVISE_H
 
-#include <stdbool.h>
-
 struct supervision {
 	int (*become)(void *context);	 /* runs in the child; if it returns, that is the exit status */
 	void (*clean_up)(void *context); /* runs only if we are killed, and then in another process */

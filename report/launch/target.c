@@ -57,7 +57,7 @@ static bool follow_script(char path[PATH_MAX])
 	return script;
 }
 
-/* What would make the kernel run the program in secure-execution mode, or NULL. */
+/* What would make the kernel run the program in secure-execution mode, or null. */
 static const char *gained_privilege(const char *path)
 {
 	struct stat status;
@@ -65,14 +65,14 @@ static const char *gained_privilege(const char *path)
 
 	if (stat(path, &status) != 0 || statvfs(path, &mount) != 0 || (mount.f_flag & ST_NOSUID) ||
 	    prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1)
-		return NULL;
+		return nullptr;
 	if ((status.st_mode & S_ISUID) && status.st_uid != getuid())
 		return "is setuid";
 	if ((status.st_mode & S_ISGID) && (status.st_mode & S_IXGRP) && status.st_gid != getgid())
 		return "is setgid";
-	if (getuid() != 0 && getxattr(path, "security.capability", NULL, 0) > 0)
+	if (getuid() != 0 && getxattr(path, "security.capability", nullptr, 0) > 0)
 		return "has file capabilities";
-	return NULL;
+	return nullptr;
 }
 
 /* The loader itself, run as a program, has no interpreter but has a soname. */
@@ -100,12 +100,12 @@ static bool is_dynamic(Elf *elf)
 static const char *linking_obstacle(const char *path)
 {
 	int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	const char *obstacle = NULL;
+	const char *obstacle = nullptr;
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	elf_version(EV_CURRENT);
-	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+	Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, nullptr);
 
 	if (elf_kind(elf) == ELF_K_ELF && gelf_getclass(elf) != ELFCLASS64)
 		obstacle = "is a 32-bit program, and the profiler's library is for 64-bit ones";

@@ -2,8 +2,6 @@
 #ifndef PROF_LAUNCH_TARGET_H
 #define PROF_LAUNCH_TARGET_H
 
-#include <stdbool.h>
-
 struct error;
 
 /* Looks `program` up as execvp() does. What cannot be found or read passes, so that exec gives the verdict. */

@@ -11,7 +11,7 @@
 #include <strings.h>
 #include <sys/mman.h>
 
-enum { LONGEST_LABEL = sizeof(((struct raw_mark *)NULL)->label) - 1, BOTH_OFF = RAW_TICKS_OFF | RAW_CENSUS_OFF };
+enum { LONGEST_LABEL = sizeof(((struct raw_mark *)nullptr)->label) - 1, BOTH_OFF = RAW_TICKS_OFF | RAW_CENSUS_OFF };
 
 struct delivery {
 	const struct control_request *request;
@@ -57,7 +57,7 @@ static bool post_mark(int fd, struct raw_header *header, const struct delivery *
 
 	if (sent - __atomic_load_n(&control->mail_taken, __ATOMIC_ACQUIRE) >= RAW_MAIL_SLOTS)
 		return false;
-	*mark = (struct raw_mark){ 0 };
+	*mark = (struct raw_mark){};
 	if (delivery->now_ns > header->start_monotonic_ns)
 		mark->time_ns = delivery->now_ns - header->start_monotonic_ns;
 	memcpy(mark->label, delivery->request->label, strnlen(delivery->request->label, LONGEST_LABEL));
@@ -106,7 +106,7 @@ static bool deliver(const char *path, struct delivery *delivery, struct error *e
 	if (!input_open_to_change(&in, path, err))
 		return false;
 
-	struct raw_header *header = mmap(NULL, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, in.fd, 0);
+	struct raw_header *header = mmap(nullptr, sizeof(*header), PROT_READ | PROT_WRITE, MAP_SHARED, in.fd, 0);
 
 	if (header == MAP_FAILED) {
 		error_set(err, "%s: %s", path, strerror(errno));

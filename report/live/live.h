@@ -2,8 +2,6 @@
 #ifndef PROF_LIVE_H
 #define PROF_LIVE_H
 
-#include <stdbool.h>
-
 struct error;
 
 struct control_request {

@@ -49,7 +49,7 @@ static void put(const char *text, int width, enum cut cut)
 	free(fitted);
 }
 
-__attribute__((format(printf, 2, 3))) static void put_line(int line, const char *format, ...)
+[[gnu::format(printf, 2, 3)]] static void put_line(int line, const char *format, ...)
 {
 	va_list arguments;
 

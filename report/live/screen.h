@@ -9,7 +9,7 @@ struct screen {
 	const struct activity *activity;
 	const struct activity_view *view;
 	const char *period;  /* what the rates are of */
-	const char *trouble; /* or NULL */
+	const char *trouble; /* or null */
 	size_t selected;
 };
 

@@ -9,8 +9,8 @@
 #include <poll.h>
 #include <unistd.h>
 
-#define MS_PER_SECOND 1e3
-#define SHORTEST_PERIOD_SECONDS 1.0
+static constexpr double MS_PER_SECOND = 1e3;
+static constexpr double SHORTEST_PERIOD_SECONDS = 1.0;
 
 /* Reading takes at most a fifth of a core from the machine that is being watched. */
 enum { REST_PER_WORK = 4, ESCAPE = 27, ESCAPE_DELAY_MS = 50, DELETE = 127 };
@@ -36,7 +36,7 @@ static double clock_seconds(void)
 static void forget_before(struct watcher *watcher)
 {
 	profile_destroy(watcher->before);
-	watcher->before = NULL;
+	watcher->before = nullptr;
 }
 
 /* A run that has ended is shown whole. A new run may take its file over, so we keep looking. */
@@ -91,7 +91,7 @@ static void draw(const struct watcher *watcher)
 				      .activity = &watcher->activity,
 				      .view = &watcher->view,
 				      .period = period,
-				      .trouble = *watcher->trouble.message ? watcher->trouble.message : NULL,
+				      .trouble = *watcher->trouble.message ? watcher->trouble.message : nullptr,
 				      .selected = selected_row(watcher) });
 }
 
@@ -184,7 +184,7 @@ static enum gauge gauge_of(enum metric metric)
 
 static bool show(struct watcher *watcher, struct error *err)
 {
-	SCREEN *terminal = newterm(NULL, stdout, stdin);
+	SCREEN *terminal = newterm(nullptr, stdout, stdin);
 
 	if (!terminal)
 		return error_set(err, "--watch does not know this terminal: TERM=%s", getenv("TERM") ?: "");

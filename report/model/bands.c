@@ -75,7 +75,7 @@ static void keep_largest(struct bands *bands, enum metric metric, size_t limit)
 static struct bands *roots(const struct profile *profile, enum metric metric, size_t limit)
 {
 	struct bands *bands = xcalloc(1, sizeof(*bands));
-	struct map rows = { 0 };
+	struct map rows = {};
 
 	vec_each(holding, &profile->holdings) {
 		uint32_t row = map_intern(&rows, holding->root, bands->rows.count);

@@ -39,10 +39,10 @@ static struct raw_census final_state(const struct merge *merge, struct raw_censu
 void censuses_add_idle(struct merge *merge)
 {
 	struct recording *recording = &merge->recording;
-	__typeof__(recording->censuses) taken = recording->censuses;
+	typeof(recording->censuses) taken = recording->censuses;
 	struct raw_census before = { .usage = recording->header.at_start };
 
-	recording->censuses = (__typeof__(taken)){ 0 };
+	recording->censuses = (typeof(taken)){};
 	for (size_t i = 0; i <= taken.count; i++) {
 		struct raw_census census = i < taken.count ? taken.items[i] : final_state(merge, before), copy = census;
 

@@ -9,8 +9,8 @@
 static const struct {
 	const char *name, *module;
 } built_in[] = {
-	[CENTRE_REGION] = { NULL, "prof.h" },	  [CENTRE_MAIN] = { "MAIN", "MAIN" },
-	[CENTRE_CAF] = { "CAF", NULL },		  [CENTRE_GC] = { "GC", "GC" },
+	[CENTRE_REGION] = { nullptr, "prof.h" },  [CENTRE_MAIN] = { "MAIN", "MAIN" },
+	[CENTRE_CAF] = { "CAF", nullptr },	  [CENTRE_GC] = { "GC", "GC" },
 	[CENTRE_SYSTEM] = { "SYSTEM", "SYSTEM" }, [CENTRE_OVERHEAD] = { "OVERHEAD_of", "PROFILING" },
 	[CENTRE_CUT] = { "[cut]", "MAIN" },
 };
@@ -180,7 +180,7 @@ static uint32_t add_centre(struct loader *loader, uint64_t key, const struct cen
 
 static const char *file_name(struct profile *profile, const char *file)
 {
-	return file ? profile_text(profile, file) : NULL;
+	return file ? profile_text(profile, file) : nullptr;
 }
 
 static uint32_t function_centre(struct loader *loader, const struct function *function, uint32_t module)

@@ -125,7 +125,7 @@ static void name_pairs(struct comparison *comparison, struct pairs *pairs, const
 static struct frame *united_frames(const struct profile *profile, const uint32_t *numbers)
 {
 	struct frame *frames = xcalloc(profile->frames.count, sizeof(*frames));
-	struct map firsts = { 0 };
+	struct map firsts = {};
 
 	for (size_t i = 0; i < profile->frames.count; i++) {
 		uint32_t centre = profile->frames.items[i].centre;
@@ -226,7 +226,7 @@ struct comparison *comparison_build(const struct profile *before, const struct p
 {
 	struct comparison *comparison = xcalloc(1, sizeof(*comparison));
 	struct matching matching = matching_build(before, after);
-	struct pairs pairs = { 0 };
+	struct pairs pairs = {};
 
 	comparison->before = before;
 	comparison->after = after;
@@ -273,7 +273,7 @@ static uint32_t *add_stacks(struct draft *draft, const struct profile *profile, 
 static void add_costs(struct tree *tree, size_t count, const struct profile *profile, const uint32_t *nodes,
 		      enum metric metric, double **noise)
 {
-	const float *variance = metric < METRIC_CHOICES ? profile->variance[metric] : NULL;
+	const float *variance = metric < METRIC_CHOICES ? profile->variance[metric] : nullptr;
 
 	tree->own[metric] = xcalloc(count, sizeof(uint64_t));
 	if (variance && !noise[metric])

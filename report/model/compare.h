@@ -42,7 +42,7 @@ void comparison_destroy(struct comparison *comparison);
 struct tree_pair {
 	struct tree *before, *after;
 
-	/* By node, for its own cost; NULL for a metric that is exact or was not wanted. The root of a sum of these is
+	/* By node, for its own cost; null for a metric that is exact or was not wanted. The root of a sum of these is
 	 * the noise in that sum of costs. The two trees own them. */
 	double *noise_squared[METRIC_CHOICES];
 };

@@ -52,8 +52,8 @@ static bool parse_grouped(const char *text, uint64_t *value)
 
 	if (at == text || at > text + 3 || strlen(text) > strlen("999,999,999,999,999,999"))
 		return false;
-	for (*value = strtoull(text, NULL, 10); *at == ',' && strspn(at + 1, DIGITS) == 3; at += 4)
-		*value = *value * 1000 + strtoull(at + 1, NULL, 10);
+	for (*value = strtoull(text, nullptr, 10); *at == ',' && strspn(at + 1, DIGITS) == 3; at += 4)
+		*value = *value * 1000 + strtoull(at + 1, nullptr, 10);
 	return !*skip_spaces(at);
 }
 
@@ -138,7 +138,7 @@ static const char *missing_binary(const struct profile *profile)
 	vec_each(module, &profile->modules)
 		if (module->binary && binary_is_missing(module->binary))
 			return module->name;
-	return NULL;
+	return nullptr;
 }
 
 static void decide(const struct condition *condition, struct verdict *verdict)
@@ -159,8 +159,8 @@ bool condition_check(const struct condition *condition, const struct profile *be
 		     struct verdict *verdict, struct error *err)
 {
 	const char *lack = profile_lacks(after, condition->metric, BY_STACK);
-	uint64_t costs[2] = { 0 };
-	double variances[2] = { 0 };
+	uint64_t costs[2] = {};
+	double variances[2] = {};
 
 	if (!lack && condition->of_change)
 		lack = profile_lacks(before, condition->metric, BY_STACK);
@@ -173,7 +173,7 @@ bool condition_check(const struct condition *condition, const struct profile *be
 	bool found = in_after || in_before;
 	const char *missing = !in_after				   ? missing_binary(after)
 			      : condition->of_change && !in_before ? missing_binary(before)
-								   : NULL;
+								   : nullptr;
 
 	if (missing)
 		found = error_set(err, "--fail-if '%s': %s cannot be found without %s %s; give a copy with --debug-dir",

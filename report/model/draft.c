@@ -11,7 +11,7 @@ struct sibling {
 
 struct draft draft_start(void)
 {
-	struct draft draft = { 0 };
+	struct draft draft = {};
 
 	vec_push(&draft.nodes, (struct tree_node){ .parent = NONE });
 	return draft;
@@ -134,7 +134,7 @@ static void place_nodes(const struct draft *draft, const uint64_t *costs, const 
 static void *reorder(void *column, size_t count, const uint32_t *places, const uint32_t *sizes)
 {
 	if (!column)
-		return NULL;
+		return nullptr;
 
 	struct cell {
 		char bytes[sizeof(uint64_t)];

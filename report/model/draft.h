@@ -20,7 +20,7 @@ void draft_free(struct draft *draft);
 /* How stacks become nodes. */
 struct draft_rules {
 	bool fold_recursion, by_frame;
-	const uint32_t *centres; /* what each centre is to be known as; NULL for itself */
+	const uint32_t *centres; /* what each centre is to be known as; null for itself */
 };
 
 /* Adds the stacks that are `needed`, and their callers. Returns each one's node, for the caller to free. */

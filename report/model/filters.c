@@ -89,7 +89,7 @@ bool filters_keep_stack(const struct loader *loader, uint8_t filters)
 
 const char *profile_resembling(const struct profile *profile, const char *pattern)
 {
-	const char *best = NULL;
+	const char *best = nullptr;
 
 	vec_each(centre, &profile->centres)
 		if (*pattern && strcasestr(centre->name, pattern) && (!best || strlen(centre->name) < strlen(best)))
@@ -100,7 +100,7 @@ const char *profile_resembling(const struct profile *profile, const char *patter
 static void warn_unmatched(struct profile *profile, enum filter filter, const char *pattern)
 {
 	bool of_centres = filter <= FILTER_SUBSUME;
-	const char *resembling = of_centres ? profile_resembling(profile, pattern) : NULL;
+	const char *resembling = of_centres ? profile_resembling(profile, pattern) : nullptr;
 
 	profile_warn(profile, "--%s=%s matches no %s in the profile%s%s%s", filter_options[filter], pattern,
 		     of_centres ? "function or module" : filter_options[filter], resembling ? "; did you mean " : "",

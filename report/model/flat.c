@@ -15,7 +15,7 @@ static uint32_t row_of_frame(struct builder *builder, struct interner *keys, enu
 {
 	const struct centre *centre = &builder->profile->centres.items[frame->centre];
 	uint32_t index = key == FLAT_MODULES ? NONE : frame->centre;
-	const char *file = key == FLAT_LINES ? frame->file : key == FLAT_CENTRES ? centre->file : NULL;
+	const char *file = key == FLAT_LINES ? frame->file : key == FLAT_CENTRES ? centre->file : nullptr;
 	uint32_t line = key == FLAT_LINES ? frame->line : key == FLAT_CENTRES ? centre->line : 0;
 	const uint64_t identity[] = { map_pair(index, centre->module), (uintptr_t)file, line };
 	uint32_t row = intern_bytes(keys, identity, sizeof(identity));
@@ -30,7 +30,7 @@ static void assign_rows(struct builder *builder, enum flat_key key)
 {
 	const struct profile *profile = builder->profile;
 	uint32_t *frame_rows = xcalloc(profile->frames.count, sizeof(*frame_rows));
-	struct interner keys = { 0 };
+	struct interner keys = {};
 
 	for (size_t i = 0; i < profile->frames.count; i++)
 		frame_rows[i] = row_of_frame(builder, &keys, key, &profile->frames.items[i]);

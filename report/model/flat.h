@@ -9,7 +9,7 @@ enum flat_key { FLAT_CENTRES, FLAT_MODULES, FLAT_LINES };
 
 struct flat_row {
 	uint32_t centre, module; /* centre is NONE in FLAT_MODULES */
-	const char *file;	 /* the centre's, or the line's in FLAT_LINES; may be NULL */
+	const char *file;	 /* the centre's, or the line's in FLAT_LINES; may be null */
 	uint32_t line;
 	uint64_t own[METRIC_FLAT_COUNT], inherited[METRIC_FLAT_COUNT];
 	uint64_t own_error[METRIC_CHOICES], inherited_error[METRIC_CHOICES];	/* half the 95% interval; 0 if exact */

@@ -47,7 +47,7 @@ static uint32_t type_from_frames(struct groups *groups, uint32_t stack)
 {
 	for (; stack != ROOT; stack = groups->profile->stacks.items[stack].parent) {
 		const struct function *function = stack_centre(groups->profile, stack)->function;
-		const char *type = function ? function_allocated_type(function) : NULL;
+		const char *type = function ? function_allocated_type(function) : nullptr;
 
 		if (type)
 			return intern_id(&groups->types, type);
@@ -129,7 +129,7 @@ struct groups groups_make(const struct profile *profile, enum by by, enum metric
 {
 	struct groups groups = { .profile = profile, .by = by, .metric = metric };
 	bool of_code = by == BY_STACK || by == BY_SITE || by == BY_MODULE || by == BY_THREAD;
-	struct map keys = { 0 };
+	struct map keys = {};
 
 	if (by == BY_STACK)
 		add_stacks(&groups);
@@ -289,7 +289,7 @@ struct bands *groups_choose(struct groups *groups, const double *scores, size_t 
 {
 	struct bands *bands = xcalloc(1, sizeof(*bands));
 	uint32_t *successors = xcalloc(groups->examples.count, sizeof(*successors)), other = NONE;
-	VEC(struct ranked) ranking = { 0 };
+	VEC(struct ranked) ranking = {};
 
 	for (uint32_t i = 0; i < groups->examples.count; i++)
 		if (scores[i] > 0)

@@ -61,7 +61,7 @@ static void tally_row(struct heap *heap, struct map *tallies, uint32_t index)
 static struct heap heap_open(struct merge *merge, enum raw_measure measure)
 {
 	struct heap heap = { .merge = merge, .values = xcalloc(merge->recording.rows.count, sizeof(int64_t)) };
-	struct map tallies = { 0 };
+	struct map tallies = {};
 
 	for (uint32_t i = 0; i < merge->recording.rows.count; i++) {
 		const struct raw_key *key = &merge->recording.rows.items[i].key;

@@ -16,12 +16,12 @@ bool history_is_true_peak(const struct profile *profile, size_t moment)
 	return profile->history->has_true_peak && moment == profile->peak_moment;
 }
 
-/* For each key of a sample (NULL: each sample), the sum over moments of its bytes times the moment's weight. */
+/* For each key of a sample (null: each sample), the sum over moments of its bytes times the moment's weight. */
 static double *weigh(const struct profile *profile, const uint32_t *keys, size_t key_count, const double *weights)
 {
 	const struct history *history = profile->history;
 	size_t count = profile->moments.count;
-	double(*from)[2] = xcalloc(count + 1, sizeof(*from)); /* what a step counts for, by moment and `sampled` */
+	double (*from)[2] = xcalloc(count + 1, sizeof(*from)); /* what a step counts for, by moment and `sampled` */
 	double *sums = xcalloc(key_count, sizeof(*sums));
 
 	for (size_t i = count; i-- > 0;) {
@@ -51,7 +51,7 @@ uint64_t *history_costs(const struct profile *profile, size_t moment)
 
 	weights[moment] = 1;
 
-	double *sums = weigh(profile, NULL, profile->samples.count, weights);
+	double *sums = weigh(profile, nullptr, profile->samples.count, weights);
 
 	for (size_t i = 0; i < profile->samples.count; i++)
 		costs[i] = whole(sums[i]);

@@ -37,7 +37,7 @@ static const char *global_label(struct merge *merge, uint64_t frame, uint64_t ta
 
 static const char *tls_label(struct merge *merge, const struct raw_holder *holder)
 {
-	const char *name = NULL;
+	const char *name = nullptr;
 
 	if (raw_frame_module(holder->frame))
 		name = binary_tls_name(centres_binary(merge, holder->frame), raw_frame_value(holder->frame));
@@ -130,10 +130,10 @@ static uint64_t *find_tables(const struct recording *recording)
 {
 	const struct raw_holder *holders = recording->holders.items;
 	uint64_t *tables = xcalloc(recording->holders.count, sizeof(*tables));
-	VEC(struct stretch) stretches = { 0 };
-	struct map latest = { 0 }; /* by stack */
+	VEC(struct stretch) stretches = {};
+	struct map latest = {}; /* by stack */
 
-	vec_push(&stretches, (struct stretch){ 0 });
+	vec_push(&stretches, (struct stretch){});
 	for (size_t i = 0; i + 1 < recording->holders.count; i++) {
 		if (holders[i].root != RAW_ROOT_GLOBAL || holders[i + 1].parent != i || holders[i + 1].row == NONE)
 			continue;

@@ -30,7 +30,7 @@ struct holding {
 
 /* Each returns a clean text that lives as long as the profile. */
 const char *profile_text(struct profile *profile, const char *text);
-const char *profile_format(struct profile *profile, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] const char *profile_format(struct profile *profile, const char *format, ...);
 
 #define profile_warn(profile, ...) vec_push(&(profile)->warnings, profile_format(profile, __VA_ARGS__))
 #define profile_note(profile, ...) vec_push(&(profile)->notes, profile_format(profile, __VA_ARGS__))

@@ -4,7 +4,7 @@
 static const char *lacks_retainers(const struct profile *profile)
 {
 	if (profile->run.has_retainers)
-		return NULL;
+		return nullptr;
 	if (profile->asked_for_retainers)
 		return profile->run.running ? "retainers are found at exit, and the program is still running"
 					    : "retainers are found at exit, which the program did not reach";
@@ -19,5 +19,5 @@ const char *profile_lacks(const struct profile *profile, enum metric metric, enu
 		return "waits and messages were not recorded; run the program again with profrun --waits";
 	if (metric_specs[metric].of_allocation && profile->own_malloc && !profile->run.allocations)
 		return "the program has its own malloc, so its allocation was not recorded";
-	return NULL;
+	return nullptr;
 }

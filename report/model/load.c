@@ -16,7 +16,7 @@ static void warn_of_file(struct loader *loader, const char *message)
 static bool is_selected(struct loader *loader, const struct source *source)
 {
 	char pid[sizeof("4294967295")], rank[sizeof("rank-2147483648")];
-	const char *names[] = { source->program, pid, source->rank < 0 ? NULL : rank };
+	const char *names[] = { source->program, pid, source->rank < 0 ? nullptr : rank };
 
 	snprintf(pid, sizeof(pid), "%u", source->pid);
 	snprintf(rank, sizeof(rank), "rank%d", source->rank);
@@ -207,6 +207,6 @@ struct profile *profile_load(const char *const *paths, size_t path_count, const 
 			return loader.profile;
 		profile_destroy(loader.profile);
 		if (!loaded)
-			return NULL;
+			return nullptr;
 	}
 }

@@ -62,7 +62,7 @@ static void number_names(struct matching *matching, struct interner *names, cons
 	vec_each(centre, &profile->centres) {
 		const struct module *module = centre_module(profile, centre);
 		enum pool pool = centre->function ? pools[centre->module] : POOL_NONE;
-		const char *name = (centre->unnamed ? strrchr(centre->full_name, '+') : NULL) ?: centre->full_name;
+		const char *name = (centre->unnamed ? strrchr(centre->full_name, '+') : nullptr) ?: centre->full_name;
 
 		if (pool == POOL_UNNAMED && (!centre->unnamed || name == centre->full_name))
 			pool = POOL_NONE;
@@ -88,7 +88,7 @@ static int compare_members(const void *left, const void *right)
 /* Numbers one file's functions of one name. In another build their order tells them apart, if none is missing. */
 static void split_by_line(struct member *first, const struct member *end, uint32_t *count)
 {
-	uint32_t lines[SIDES] = { 0 }, last[SIDES] = { NONE, NONE }, base = *count;
+	uint32_t lines[SIDES] = {}, last[SIDES] = { NONE, NONE }, base = *count;
 	bool one_build = *first->build_id;
 
 	for (const struct member *member = first; member < end; member++)
@@ -120,8 +120,8 @@ static void split_by_file(struct member *first, const struct member *end, uint32
 struct matching matching_build(const struct profile *before, const struct profile *after)
 {
 	const struct profile *const profiles[] = { before, after };
-	VEC(struct member) members = { 0 };
-	struct interner names = { 0 };
+	VEC(struct member) members = {};
+	struct interner names = {};
 	/* A centre brings at most a number for its name, and one for its place. */
 	struct matching matching = { .pools = xcalloc(before->centres.count + after->centres.count,
 						      2 * sizeof(enum pool)) };

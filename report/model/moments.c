@@ -172,10 +172,10 @@ static struct raw_census state_at(const struct replay *replay, size_t moment)
 {
 	const struct merge *merge = replay->merge;
 	size_t taken = censuses_until(merge, merge->profile->moments.items[moment].time_ns);
-	struct raw_census state = taken ? merge->recording.censuses.items[taken - 1] : (struct raw_census){ 0 };
+	struct raw_census state = taken ? merge->recording.censuses.items[taken - 1] : (struct raw_census){};
 
 	if (moment >= replay->gone)
-		state = (struct raw_census){ 0 };
+		state = (struct raw_census){};
 	else if (moment >= replay->end) {
 		state.heap_usable = merge->live + less(state.heap_usable, state.heap);
 		state.heap = merge->live;

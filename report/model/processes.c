@@ -10,8 +10,8 @@ static void split_command(struct merge *merge, struct process *process)
 {
 	const struct recording *recording = &merge->recording;
 	struct raw_string command = { "", 0 };
-	VEC(const char *) arguments = { 0 };
-	VEC(char) line = { 0 };
+	VEC(const char *) arguments = {};
+	VEC(char) line = {};
 
 	if (recording->header.command != NONE)
 		command = recording->strings.items[recording->header.command];
@@ -25,7 +25,7 @@ static void split_command(struct merge *merge, struct process *process)
 		free(word);
 	}
 	*vec_last(&line) = '\0';
-	vec_push(&arguments, NULL);
+	vec_push(&arguments, nullptr);
 	process->command = intern_text(&merge->profile->strings, line.items);
 	process->arguments = arena_copy(&merge->profile->arena, arguments.items, arguments.count * sizeof(char *));
 	vec_free(&arguments);
@@ -177,7 +177,7 @@ static uint64_t take(uint64_t *left, uint64_t part)
 static const struct raw_census *fullest_census(const struct merge *merge)
 {
 	const struct recording *recording = &merge->recording;
-	const struct raw_census *best = NULL;
+	const struct raw_census *best = nullptr;
 	uint64_t most = largest_census_rss(recording);
 
 	vec_each(census, &recording->censuses)
@@ -314,7 +314,7 @@ static bool ended_badly(const struct process *process)
 
 static void group_programs(struct run *run)
 {
-	struct map by_name = { 0 };
+	struct map by_name = {};
 
 	vec_each(process, &run->processes) {
 		uint32_t index = map_intern(&by_name, (uintptr_t)process->program, run->programs.count);

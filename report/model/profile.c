@@ -10,7 +10,7 @@ static const double sigmas_for_95_percent = 1.96;
 
 const char *profile_text(struct profile *profile, const char *text)
 {
-	char *clean = text_is_clean(text) ? NULL : clean_text(text);
+	char *clean = text_is_clean(text) ? nullptr : clean_text(text);
 	const char *kept = intern_text(&profile->strings, clean ?: text);
 
 	free(clean);
@@ -73,7 +73,7 @@ bool profile_estimates_total(const struct profile *profile, enum metric metric)
 char *source_label(const char *file, uint32_t line)
 {
 	if (!file)
-		return NULL;
+		return nullptr;
 	return line ? xasprintf("%s:%u", basename(file), line) : xstrdup(basename(file));
 }
 

@@ -3,7 +3,7 @@
  *
  *	sample -> stack -> frame -> centre -> module
  *
- * Records name each other by index, and NONE is no index. Every string is clean (see base/clean.h), is never NULL
+ * Records name each other by index, and NONE is no index. Every string is clean (see base/clean.h), is never null
  * unless its comment says so, and lives as long as the profile. */
 #ifndef PROF_PROFILE_H
 #define PROF_PROFILE_H
@@ -21,7 +21,7 @@ struct module {
 	const char *path;     /* empty for a built-in one */
 	const char *build_id; /* in hexadecimal; may be empty */
 	bool executable;
-	struct binary *binary; /* NULL for a built-in one */
+	struct binary *binary; /* null for a built-in one */
 };
 
 enum centre_kind {
@@ -43,7 +43,7 @@ struct spread {
 
 struct centre {
 	const char *name, *full_name, *mangled;
-	const char *file; /* NULL if it is not known */
+	const char *file; /* null if it is not known */
 	uint32_t line;
 	uint32_t module;
 	enum centre_kind kind;
@@ -51,14 +51,14 @@ struct centre {
 	bool starts_thread;
 	bool wrapper;			 /* an allocator wrapper that has been folded; see sample.site */
 	struct spread spread;		 /* if run.ranks > 1 */
-	const struct function *function; /* NULL for a built-in centre or a region */
+	const struct function *function; /* null for a built-in centre or a region */
 };
 
 /* A place in a centre: where the cost arose, or the call of the next frame. */
 struct frame {
 	uint32_t centre;
 	uint32_t line;
-	const char *file; /* NULL if it is not known; equal names are equal pointers */
+	const char *file; /* null if it is not known; equal names are equal pointers */
 	bool inlined;	  /* into the frame before it */
 };
 
@@ -125,7 +125,7 @@ struct profile {
 
 	/* The model's own. */
 	struct interner strings;
-	float *variance[METRIC_CHOICES]; /* by sample; NULL for an exact metric */
+	float *variance[METRIC_CHOICES]; /* by sample; null for an exact metric */
 	double run_variance[METRIC_CHOICES];
 	double run_sampled[METRIC_CHOICES]; /* how much of the heap's metrics comes from samples */
 	struct history *history;
@@ -138,12 +138,12 @@ struct profile {
 };
 
 /* Reads the files, each with its FILE.d/. The symbolizer and the query's patterns must outlive the profile; one
- * symbolizer may serve many profiles. Returns NULL if a file that was named cannot be used. */
+ * symbolizer may serve many profiles. Returns null if a file that was named cannot be used. */
 struct profile *profile_load(const char *const *paths, size_t path_count, const struct query *query,
 			     struct symbolizer *symbolizer, struct error *err);
 void profile_destroy(struct profile *profile);
 
-/* Why a metric or a breakdown has nothing to show ("... record with --waits"), or NULL if it was recorded. */
+/* Why a metric or a breakdown has nothing to show ("... record with --waits"), or null if it was recorded. */
 const char *profile_lacks(const struct profile *profile, enum metric metric, enum by by);
 
 /* Half the width of the 95% interval of a cost that is `share` (0 to 1) of the metric's total; 0 if that is exact. */
@@ -157,13 +157,13 @@ bool profile_estimates_total(const struct profile *profile, enum metric metric);
 /* Whether a pattern, as in struct query, names this centre itself. */
 bool centre_matches(const struct centre *centre, const char *pattern);
 
-/* The shortest name of a centre that has this text in it, in any letter case; or NULL. */
+/* The shortest name of a centre that has this text in it, in any letter case; or null. */
 const char *profile_resembling(const struct profile *profile, const char *pattern);
 
 /* By stack: its outermost frame in one of the marked centres, as a stack, or NONE. The caller frees it. */
 uint32_t *stacks_outermost(const struct profile *profile, const bool *centres);
 
-/* `file.c:20`, or NULL without a file; for the caller to free. */
+/* `file.c:20`, or null without a file; for the caller to free. */
 char *source_label(const char *file, uint32_t line);
 
 /* malloc, operator new and their like, which only stacks of time pass through. */

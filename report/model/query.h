@@ -2,7 +2,6 @@
 #ifndef PROF_QUERY_H
 #define PROF_QUERY_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 

@@ -43,7 +43,7 @@ static void note_entry(struct merge *merge, struct map *seen, uint32_t node)
 
 void regions_note_entries(struct merge *merge)
 {
-	struct map seen = { 0 };
+	struct map seen = {};
 
 	vec_each(row, &merge->recording.rows)
 		if (row->key.measure == RAW_ENTRIES)

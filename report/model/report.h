@@ -17,12 +17,12 @@ enum view {
 
 struct report {
 	const struct profile *profile;
-	const struct profile *base; /* of --base, loaded with the same query; else NULL */
+	const struct profile *base; /* of --base, loaded with the same query; else null */
 	bool metric_given;	    /* otherwise query.metric is only a default, and a writer may show others too */
 
 	enum view view;
-	const char *function;	/* a pattern: whose source, or whose callers. May be NULL for callers */
-	const char *source_dir; /* may be NULL */
+	const char *function;	/* a pattern: whose source, or whose callers. May be null for callers */
+	const char *source_dir; /* may be null */
 	size_t top;		/* the most rows or bands; 0 leaves it to the writer */
 	double threshold;	/* the least share worth a row, from 0 to 1; negative leaves it to the writer */
 	size_t width;		/* in columns; 0 leaves it to the writer */

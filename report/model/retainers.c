@@ -24,7 +24,7 @@ static uint32_t node_of(const struct profile *profile, struct draft *draft, stru
 static struct tree *tree_by_site(const struct profile *profile)
 {
 	struct draft draft = draft_start();
-	struct map sites = { 0 };
+	struct map sites = {};
 	uint32_t *nodes = xcalloc(profile->holdings.count, sizeof(*nodes));
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 

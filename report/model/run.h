@@ -3,7 +3,6 @@
 #ifndef PROF_RUN_H
 #define PROF_RUN_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 #include "base/vec.h"
@@ -21,7 +20,7 @@ enum ending {
 struct process {
 	const char *program;	/* the last part of its first argument */
 	const char *command;	/* quoted as for a shell */
-	const char **arguments; /* ends with NULL */
+	const char **arguments; /* ends with null */
 	const char *host;
 	uint32_t pid, parent_pid;
 	uint32_t run; /* the processes of one run share a number */

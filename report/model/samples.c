@@ -54,7 +54,7 @@ static const char *detail_name(struct merge *merge, const struct raw_key *key)
 	uint64_t vtable = merge->recording.nodes.items[key->detail].frame;
 
 	return raw_frame_module(vtable) ? binary_class_name(centres_binary(merge, vtable), raw_frame_value(vtable))
-					: NULL;
+					: nullptr;
 }
 
 /* A large block that `new` did not make is most often an arena, and its first object says nothing of the rest. */
@@ -219,7 +219,7 @@ static void estimate_live_blocks(struct profile *profile)
 	} *sums = xcalloc(profile->samples.count, sizeof(*sums));
 	uint32_t *firsts = xcalloc(profile->samples.count, sizeof(*firsts));
 	uint64_t *blocks = xcalloc(profile->samples.count, sizeof(*blocks));
-	struct branches classes = { 0 };
+	struct branches classes = {};
 
 	for (uint32_t i = 0; i < profile->samples.count; i++) {
 		firsts[i] = branches_intern(&classes, profile->samples.items[i].stack,

@@ -157,7 +157,7 @@ static void push_marker(struct loader *loader, struct cursor *cursor, uint32_t c
 static void push_region(struct merge *merge, struct cursor *cursor, uint64_t word)
 {
 	struct loader *loader = merge->loader;
-	struct place place = cursor->inlined ? loader->places.items[cursor->place] : (struct place){ 0 };
+	struct place place = cursor->inlined ? loader->places.items[cursor->place] : (struct place){};
 	uint32_t inside = smaller(cursor->inlined, less(place.count, regions_frames_above(merge, word, place)));
 	uint32_t end = place.first + place.count;
 

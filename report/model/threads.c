@@ -12,21 +12,21 @@ static bool is_runtime(struct merge *merge, uint64_t word, const struct function
 	       wrappers_is_standard(function);
 }
 
-/* The start routine, or NULL. */
+/* The start routine, or null. */
 static const struct function *routine_of(struct merge *merge, const struct raw_thread *thread)
 {
 	uint64_t word = merge->recording.nodes.items[thread->node].frame;
 
 	if (raw_frame_tag(word) != RAW_TAG_THREAD || !raw_frame_value(word))
-		return NULL;
+		return nullptr;
 	return binary_resolve(centres_binary(merge, word), raw_frame_value(word)).frames[0].function;
 }
 
-/* The outermost function of the program's own in a thread's part of a stack, or NULL. */
+/* The outermost function of the program's own in a thread's part of a stack, or null. */
 static const struct function *first_own_function(struct merge *merge, uint32_t node)
 {
 	const struct raw_node *nodes = merge->recording.nodes.items;
-	const struct function *first = NULL;
+	const struct function *first = nullptr;
 
 	for (; node && raw_frame_tag(nodes[node].frame) != RAW_TAG_THREAD; node = nodes[node].parent) {
 		uint64_t word = nodes[node].frame;
@@ -40,7 +40,7 @@ static const struct function *first_own_function(struct merge *merge, uint32_t n
 			if (!is_runtime(merge, word, chain.frames[i].function))
 				first = chain.frames[i].function;
 	}
-	return node ? first : NULL;
+	return node ? first : nullptr;
 }
 
 struct routine {
@@ -61,7 +61,7 @@ static struct routine *find_routines(struct merge *merge)
 									 : (struct routine){ .function = function };
 	}
 	vec_each(row, &recording->rows) {
-		struct routine *routine = row->key.thread == NONE ? NULL : &routines[row->key.thread];
+		struct routine *routine = row->key.thread == NONE ? nullptr : &routines[row->key.thread];
 
 		if (routine && routine->tries) {
 			routine->function = first_own_function(merge, row->key.node);
@@ -106,7 +106,7 @@ static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const s
 
 	snprintf(tid, sizeof(tid), "%u", raw->tid);
 
-	const char *names[] = { name, label, routine, tid, raw->tid == source->pid ? "main" : NULL };
+	const char *names[] = { name, label, routine, tid, raw->tid == source->pid ? "main" : nullptr };
 
 	if (!filters_keep(merge->loader, FILTER_THREADS, names, COUNT_OF(names)))
 		return NONE;
@@ -134,13 +134,13 @@ static uint32_t merge_thread(struct merge *merge, struct map *namesakes, const s
 
 void threads_merge(struct merge *merge)
 {
-	struct map namesakes = { 0 };
+	struct map namesakes = {};
 	struct routine *routines = find_routines(merge);
 
 	merge->threads = xcalloc(merge->recording.threads.count, sizeof(*merge->threads));
 	for (size_t i = 0; i < merge->recording.threads.count; i++)
 		merge->threads[i] = merge_thread(merge, &namesakes, &merge->recording.threads.items[i],
-						 routines[i].function ? routines[i].function->base_name : NULL);
+						 routines[i].function ? routines[i].function->base_name : nullptr);
 	free(routines);
 	map_free(&namesakes);
 }
@@ -159,7 +159,7 @@ static int compare_changes(const void *left, const void *right)
 
 uint64_t threads_most_alive(const struct run *run)
 {
-	VEC(struct change) changes = { 0 };
+	VEC(struct change) changes = {};
 	uint64_t alive = 0, most = 0;
 
 	vec_each(process, &run->processes) {
@@ -184,7 +184,7 @@ static int compare_threads(const void *left, const void *right)
 void threads_finish(struct loader *loader)
 {
 	struct run *run = &loader->profile->run;
-	struct map by_name = { 0 };
+	struct map by_name = {};
 
 	vec_each(thread, &run->threads) {
 		uint32_t index = map_intern(&by_name, (uintptr_t)thread->name, run->thread_names.count);

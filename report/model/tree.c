@@ -126,12 +126,12 @@ static uint32_t *invert(struct builder *builder, const bool *has_cost)
 {
 	size_t stack_count = builder->profile->stacks.count;
 	uint32_t *nodes = xcalloc(stack_count, sizeof(*nodes));
-	uint64_t *costs[METRIC_COUNT] = { 0 }, totals[METRIC_COUNT] = { 0 };
-	VEC(struct climber) climbers = { 0 };
+	uint64_t *costs[METRIC_COUNT] = {}, totals[METRIC_COUNT] = {};
+	VEC(struct climber) climbers = {};
 
 	vec_each(metric, &builder->metrics) {
 		costs[*metric] = xcalloc(stack_count, sizeof(uint64_t));
-		sum_by(builder, *metric, NULL, costs[*metric]);
+		sum_by(builder, *metric, nullptr, costs[*metric]);
 		for (size_t i = 0; i < stack_count; i++)
 			totals[*metric] += costs[*metric][i];
 	}
@@ -151,7 +151,7 @@ struct tree *tree_build(const struct profile *profile, const struct tree_options
 	struct tree *tree = xcalloc(1, sizeof(*tree));
 	struct builder builder = { .profile = profile, .options = options, .draft = draft_start() };
 	struct draft_rules rules = { options->shape == TREE_CALLS && !profile->query.keep_recursion, options->by_frame,
-				     NULL };
+				     nullptr };
 
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
 		if (wanted_metrics(&builder) & METRIC_BIT(metric) && costs_of(&builder, metric) != profile->zeros)

@@ -20,11 +20,11 @@ struct tree_options {
 	 * every wanted metric is left out, and its cost stays in its parent's `own`. */
 	double least_share;
 
-	/* For TREE_CALLERS, or NULL: only stacks through a centre that matches this pattern, from its outermost frame.
+	/* For TREE_CALLERS, or null: only stacks through a centre that matches this pattern, from its outermost frame.
 	 */
 	const char *callers_of;
 
-	/* If not NULL, costs by sample that stand in for the query's metric: see history_costs(). */
+	/* If not null, costs by sample that stand in for the query's metric: see history_costs(). */
 	const uint64_t *costs;
 };
 
@@ -41,7 +41,7 @@ struct tree {
 	struct tree_node *nodes;
 	size_t count;
 	uint32_t max_depth;
-	uint64_t *own[METRIC_COUNT], *total[METRIC_COUNT]; /* by node; NULL for a metric that was not wanted */
+	uint64_t *own[METRIC_COUNT], *total[METRIC_COUNT]; /* by node; null for a metric that was not wanted */
 	double *own_variance[METRIC_CHOICES];		   /* the model's own */
 };
 

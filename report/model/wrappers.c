@@ -183,7 +183,7 @@ static void gather(struct survey *survey)
 
 		if (survey->reached[i]) {
 			add_flow(&flow, survey->flows[i]);
-			survey->flows[i] = (struct flow){ 0 };
+			survey->flows[i] = (struct flow){};
 		}
 		if (flow.sizes)
 			rise(survey, i, flow);
@@ -320,7 +320,7 @@ static void move_sites(struct profile *profile, const uint32_t *sites)
 /* A wait in std::mutex::lock belongs to its caller too. Call this while only the standard functions have a standing. */
 static void move_waits(struct profile *profile, const uint8_t *standings)
 {
-	uint32_t *sites = profile->run.has_waits ? find_sites(profile, standings) : NULL;
+	uint32_t *sites = profile->run.has_waits ? find_sites(profile, standings) : nullptr;
 
 	vec_each(sample, &profile->samples) {
 		if (!sites || sample->measure < RAW_WAIT)

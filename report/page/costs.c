@@ -48,7 +48,7 @@ static void write_source(struct stream *stream, const struct centre *centre)
 {
 	char *source = source_label(centre->file, centre->line);
 
-	stream_text(stream, NULL, source ? source : "");
+	stream_text(stream, nullptr, source ? source : "");
 	free(source);
 }
 
@@ -65,7 +65,7 @@ static void write_centres(const struct writer *writer)
 	stream_open(stream, "wrappers", '[');
 	for (size_t i = 0; i < writer->row_count; i++)
 		if (rows[i].centre->wrapper)
-			stream_integer(stream, NULL, i);
+			stream_integer(stream, nullptr, i);
 	stream_close(stream, ']');
 }
 
@@ -85,8 +85,8 @@ static void write_tree(struct stream *stream, const struct tree *tree)
 			uint64_t item = (value);                                                                       \
 			if (!item)                                                                                     \
 				continue;                                                                              \
-			stream_integer(stream, NULL, (index)-last);                                                    \
-			stream_integer(stream, NULL, item);                                                            \
+			stream_integer(stream, nullptr, (index) - last);                                               \
+			stream_integer(stream, nullptr, item);                                                         \
 			last = (index);                                                                                \
 		}                                                                                                      \
 		stream_close(stream, ']');                                                                             \
@@ -131,7 +131,7 @@ static void write_metric(const struct writer *writer, enum metric metric)
 	struct change total = writer->comparison ? writer->comparison->total[metric]
 						 : (struct change){ .after = profile->total[metric] };
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_word(stream, "name", metric_specs[metric].name);
 	stream_word(stream, "unit", units[metric_specs[metric].unit]);
 	stream_value(stream, "ofAllocation", json_boolean(metric_specs[metric].of_allocation));
@@ -163,7 +163,7 @@ void page_write_costs(struct stream *stream, const struct profile *profile, cons
 {
 	struct writer writer = { .stream = stream, .profile = profile, .comparison = comparison };
 	uint32_t metrics = metrics_with_cost(profile);
-	struct centre_change *own_rows = NULL;
+	struct centre_change *own_rows = nullptr;
 
 	if (comparison) {
 		metrics |= metrics_with_cost(comparison->before);

@@ -6,7 +6,7 @@
 #include "model/compare.h"
 #include "model/report.h"
 
-/* `comparison` is NULL without a base. With one, the page's centres are its rows. */
+/* `comparison` is null without a base. With one, the page's centres are its rows. */
 void page_write_costs(struct stream *stream, const struct profile *profile, const struct comparison *comparison);
 void page_write_timeline(struct stream *stream, const struct profile *profile, const struct comparison *comparison);
 void page_write_history(struct stream *stream, const struct report *report);

@@ -27,11 +27,11 @@ static void write_breakdown(struct stream *stream, const struct profile *profile
 	struct series *series = series_build(profile, by, limit);
 	size_t moments = profile->moments.count;
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_word(stream, "name", by_names[by]);
 	stream_open(stream, "bands", '[');
 	for (size_t band = 0; band < series->bands->rows.count; band++) {
-		stream_open(stream, NULL, '{');
+		stream_open(stream, nullptr, '{');
 		stream_text(stream, "name", series->bands->rows.items[band].label);
 		stream_value(stream, "other", json_boolean(series->bands->rows.items[band].other));
 		stream_integers(stream, "values", i, moments, series->values[band * moments + i]);
@@ -65,7 +65,7 @@ static uint64_t counter_at(const struct counter *counter, const struct moment *m
 
 static void write_counter(struct stream *stream, const struct profile *profile, const struct counter *counter)
 {
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	stream_members(stream, json_pack("{ss ss sb}", "name", counter->name, "unit", counter->unit, "cumulative",
 					 counter->cumulative));
 	stream_integers(stream, "values", i, profile->moments.count, counter_at(counter, &profile->moments.items[i]));
@@ -88,7 +88,7 @@ void page_write_history(struct stream *stream, const struct report *report)
 	stream_integers(stream, "times", i, profile->moments.count, profile->moments.items[i].time_ns);
 	write_heap(stream, report);
 	stream_array(stream, "marks", i, profile->marks.count,
-		     stream_value(stream, NULL, mark_object(&profile->marks.items[i])));
+		     stream_value(stream, nullptr, mark_object(&profile->marks.items[i])));
 	stream_array(stream, "counters", i, COUNT_OF(counters), write_counter(stream, profile, &counters[i]));
 	stream_close(stream, '}');
 }

@@ -2,25 +2,35 @@
 
 #include "page/data.h"
 
-#define INCLUDED(file) ".incbin \"report/page/" file "\"\n"
-#define EMBED(name, contents)                                                                                          \
-	extern const char(name)[];                                                                                     \
-	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ":\n" contents ".byte 0\n.popsection")
+static const char style[] = {
+#embed "page.css" suffix(, 0)
+};
 
-EMBED(page_style, INCLUDED("page.css"));
-EMBED(page_body, INCLUDED("page.html"));
-// clang-format off
-EMBED(page_scripts,
-      INCLUDED("dom.js") INCLUDED("units.js") INCLUDED("colours.js")
-      INCLUDED("tree.js") INCLUDED("boxes.js") INCLUDED("flame.js") INCLUDED("table.js")
-      INCLUDED("charts.js") INCLUDED("strips.js") INCLUDED("summary.js") INCLUDED("main.js"));
-// clang-format on
+static const char body[] = {
+#embed "page.html" suffix(, 0)
+};
 
+static const char scripts[] = {
+#embed "dom.js" suffix(, )
+#embed "units.js" suffix(, )
+#embed "colours.js" suffix(, )
+#embed "tree.js" suffix(, )
+#embed "boxes.js" suffix(, )
+#embed "flame.js" suffix(, )
+#embed "table.js" suffix(, )
+#embed "charts.js" suffix(, )
+#embed "strips.js" suffix(, )
+#embed "summary.js" suffix(, )
+#embed "main.js" suffix(, )
+	0
+};
+
+static const char chart_library[] = {
 #ifdef DYGRAPHS
-EMBED(page_chart_library, ".incbin \"" DYGRAPHS "\"\n");
-#else
-EMBED(page_chart_library, "");
+#embed DYGRAPHS suffix(, )
 #endif
+	0
+};
 
 static const char head[] = "<!DOCTYPE html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"
 			   "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -52,9 +62,9 @@ static void write_run(struct stream *stream, const char *key, const struct profi
 static void write_data(FILE *out, const struct report *report)
 {
 	struct stream *stream = &(struct stream){ .out = out, .in_html = true };
-	struct comparison *comparison = report->base ? comparison_build(report->base, report->profile) : NULL;
+	struct comparison *comparison = report->base ? comparison_build(report->base, report->profile) : nullptr;
 
-	stream_open(stream, NULL, '{');
+	stream_open(stream, nullptr, '{');
 	write_run(stream, "run", report->profile);
 	if (report->base)
 		write_run(stream, "base", report->base);
@@ -66,12 +76,11 @@ static void write_data(FILE *out, const struct report *report)
 	comparison_destroy(comparison);
 }
 
-bool page_write(FILE *out, const struct report *report, struct error *err __attribute__((unused)))
+bool page_write(FILE *out, const struct report *report, struct error *)
 {
-	fprintf(out, "%s<style>\n%s</style>\n%s", head, page_style, page_body);
+	fprintf(out, "%s<style>\n%s</style>\n%s", head, style, body);
 	fputs("<script id=\"data\" type=\"application/json\">", out);
 	write_data(out, report);
-	fprintf(out, "</script>\n<script>\n%s\n</script>\n<script>\n%s</script>\n</html>\n", page_chart_library,
-		page_scripts);
+	fprintf(out, "</script>\n<script>\n%s\n</script>\n<script>\n%s</script>\n</html>\n", chart_library, scripts);
 	return true;
 }

@@ -44,7 +44,7 @@ static size_t order_threads(const struct profile *profile, uint32_t *threads)
 
 static void fill_slices(struct strips *strips, const struct profile *profile)
 {
-	struct map strip_of = { 0 }, tallies = { 0 };
+	struct map strip_of = {}, tallies = {};
 	uint64_t *tally_ns = xcalloc(profile->ticks.count, sizeof *tally_ns); /* of one centre in one slice */
 
 	for (uint32_t strip = 0; strip < strips->count; strip++)
@@ -97,7 +97,7 @@ void page_write_timeline(struct stream *stream, const struct profile *profile, c
 	for (size_t strip = 0; strip < strips.count; strip++) {
 		const struct slice *slices = &strips.slices[strip * strips.slice_count];
 
-		stream_open(stream, NULL, '{');
+		stream_open(stream, nullptr, '{');
 		stream_text(stream, "name", profile->run.threads.items[strips.threads[strip]].label);
 		stream_integers(stream, "busy", i, strips.slice_count,
 				(100 * slices[i].busy_ns + strips.slice_ns - 1) / strips.slice_ns);

@@ -95,7 +95,7 @@ static int is_visible(const struct dirent *entry)
 
 static void add_children(struct finder *finder, const char *folder, const uint64_t *run_id)
 {
-	struct dirent **entries = NULL;
+	struct dirent **entries = nullptr;
 	struct stat status;
 	struct error err;
 
@@ -168,7 +168,7 @@ static bool add_path(struct finder *finder, const char *path, struct error *err)
 	char *owner = xstrndup(path, length);
 
 	if (stat(owner, &status))
-		add_children(finder, path, NULL);
+		add_children(finder, path, nullptr);
 	else
 		added = add_run(finder, owner, err);
 	free(owner);
@@ -190,7 +190,7 @@ static void place_in_time(struct catalog *catalog)
 {
 	const struct source *first = catalog->sources.items;
 	uint64_t now = monotonic_ns();
-	struct map newest_image = { 0 };
+	struct map newest_image = {};
 
 	vec_each(source, &catalog->sources) {
 		uint64_t process = map_pair(source->run, source->pid), elapsed_ns = source->latest.time_ns;
@@ -214,7 +214,7 @@ bool catalog_build(struct catalog *catalog, const char *const *paths, size_t cou
 	struct finder finder = { .catalog = catalog };
 	bool found = true;
 
-	*catalog = (struct catalog){ 0 };
+	*catalog = (struct catalog){};
 	for (size_t i = 0; i < count && found; i++)
 		found = add_path(&finder, paths[i], err);
 	if (found && !catalog->sources.count)

@@ -77,7 +77,7 @@ static void refresh(struct chunks *chunks, enum raw_chunk_kind kind)
 	if (!chunks->in->running || chunks->cut_at)
 		return;
 	vec_each(span, &chunks->spans[kind]) {
-		struct raw_chunk chunk = { 0 };
+		struct raw_chunk chunk = {};
 
 		if (span->used == span->capacity)
 			continue;
@@ -145,7 +145,7 @@ static const struct span *find_span(struct chunks *chunks, enum raw_chunk_kind k
 	size_t low = 0, high = chunks->spans[kind].count, *last = &chunks->last_found[kind];
 
 	if (!high)
-		return NULL;
+		return nullptr;
 	if (offset - spans[*last].offset < spans[*last].used)
 		return &spans[*last];
 	while (high - low > 1) {
@@ -157,7 +157,7 @@ static const struct span *find_span(struct chunks *chunks, enum raw_chunk_kind k
 			high = middle;
 	}
 	*last = low;
-	return offset - spans[low].offset < spans[low].used ? &spans[low] : NULL;
+	return offset - spans[low].offset < spans[low].used ? &spans[low] : nullptr;
 }
 
 uint32_t chunks_index(struct chunks *chunks, enum raw_chunk_kind kind, uint64_t ref)

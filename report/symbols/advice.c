@@ -21,7 +21,7 @@ const char *binary_advice(struct binary *binary)
 		       "java with "
 		       "-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit";
 	if (!binary_file(binary)->path || binary_symbols(binary)->complete)
-		return NULL;
+		return nullptr;
 	if (is_packaged(binary->identity.path))
 		return symbolizer_format(
 			binary->symbolizer,

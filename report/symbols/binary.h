@@ -14,7 +14,7 @@
 struct function_record {
 	struct function function; /* first, so that a pointer to either is one to both */
 	const char *source;	  /* the file by the symbol table, for want of DWARF */
-	const char *detailed;	  /* what its short names are cut from; NULL unless it is C++ or Rust */
+	const char *detailed;	  /* what its short names are cut from; null unless it is C++ or Rust */
 	bool has_placeholders;	  /* its name says `T` and not the type */
 	bool has_inlines;	  /* DWARF describes it, so the functions inlined into it are seen */
 	bool is_declared;	  /* DWARF gives its file and line */
@@ -72,7 +72,7 @@ const struct elf_file *binary_file(struct binary *binary);
 struct symbol_table *binary_symbols(struct binary *binary);
 const struct bounds *binary_bounds(struct binary *binary);
 bool binary_unit_at(struct binary *binary, uint64_t address, Dwarf_Die *unit); /* false without DWARF for it */
-void binary_warn(struct binary *binary, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void binary_warn(struct binary *binary, const char *format, ...);
 void binary_close(struct binary *binary);
 
 /* functions.c. Two descriptions with the same full name, file and instance are of one function. */
@@ -88,8 +88,7 @@ struct function_description {
 struct function_record *function_get(struct binary *binary, const struct function_description *description);
 const char *symbolizer_shorten(struct symbolizer *symbolizer, const char *full, size_t length,
 			       struct name_detail detail);
-const char *symbolizer_format(struct symbolizer *symbolizer, const char *format, ...)
-	__attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] const char *symbolizer_format(struct symbolizer *symbolizer, const char *format, ...);
 
 /* sources.c */
 struct frames {
@@ -101,7 +100,7 @@ struct frames {
 void sources_find(struct binary *binary, uint64_t address, struct frames *frames);
 
 /* jit.c */
-const char *jit_name_at(struct binary *binary, uint64_t address); /* or NULL */
+const char *jit_name_at(struct binary *binary, uint64_t address); /* or null */
 
 /* types.c */
 const char *type_for_people(struct symbolizer *symbolizer, const char *type, size_t length);

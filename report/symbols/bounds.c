@@ -55,7 +55,7 @@ static bool read_entry(const struct bounds *bounds, Dwarf_Off at, Dwarf_Off *nex
 	Dwarf_CFI_Entry entry, common;
 	Dwarf_Off unused;
 
-	*code = (struct range){ 0 };
+	*code = (struct range){};
 	if (dwarf_next_cfi(bounds->identity, bounds->frames, true, at, next, &entry) != 0)
 		return false;
 	if (dwarf_cfi_cie_p(&entry) || entry.fde.CIE_pointer >= bounds->frames->d_size ||
@@ -80,7 +80,7 @@ static void find_table(struct bounds *bounds, const struct elf_file *file)
 {
 	static const uint8_t usual[] = { 1, DW_EH_PE_pcrel | DW_EH_PE_sdata4, DW_EH_PE_udata4, TABLE_ENCODING };
 	GElf_Shdr header;
-	Elf_Data *data = elf_rawdata(elf_file_section(file, ".eh_frame_hdr", &header), NULL);
+	Elf_Data *data = elf_rawdata(elf_file_section(file, ".eh_frame_hdr", &header), nullptr);
 
 	if (!data || data->d_size < TABLE_AT || memcmp(data->d_buf, usual, sizeof(usual)) != 0)
 		return;
@@ -97,11 +97,11 @@ void bounds_open(struct bounds *bounds, const struct elf_file *file)
 	GElf_Shdr header;
 	struct range code;
 
-	bounds->frames = elf_rawdata(elf_file_section(file, ".eh_frame", &header), NULL);
+	bounds->frames = elf_rawdata(elf_file_section(file, ".eh_frame", &header), nullptr);
 	if (!bounds->frames)
 		return;
 	bounds->frames_address = header.sh_addr;
-	bounds->identity = (const unsigned char *)elf_getident(file->elf, NULL);
+	bounds->identity = (const unsigned char *)elf_getident(file->elf, nullptr);
 	find_table(bounds, file);
 	for (Dwarf_Off at = 0; !bounds->table_count && read_entry(bounds, at, &at, &code);)
 		ranges_add(&bounds->all, code.start, code.end, 0);
@@ -136,11 +136,11 @@ static const struct range *search_table(const struct bounds *bounds, uint64_t ad
 		Dwarf_Off at = table_cell(bounds, low, COLUMN_ENTRY) - bounds->frames_address;
 
 		if (at >= bounds->frames->d_size || !read_entry(bounds, at, &at, code))
-			return NULL;
+			return nullptr;
 		if (code->start != code->end)
-			return code->start <= address && address < code->end ? code : NULL;
+			return code->start <= address && address < code->end ? code : nullptr;
 	}
-	return NULL;
+	return nullptr;
 }
 
 uint64_t bounds_start(const struct bounds *bounds, uint64_t address)

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A set of .debug_aranges in 32-bit DWARF. Pairs of an address and a length follow, up to a pair of zeros. */
-struct __attribute__((packed)) set_header {
+struct [[gnu::packed]] set_header {
 	uint32_t length; /* of what follows it */
 	uint16_t version;
 	uint32_t unit;
@@ -27,8 +27,8 @@ static void read_list(struct code_units *units)
 {
 	GElf_Shdr section;
 	const struct elf_file file = { .elf = dwarf_getelf(units->file->dwarf) };
-	Elf_Data *data = elf_getdata(elf_file_section(&file, ".debug_aranges", &section), NULL);
-	const char *bytes = data ? data->d_buf : NULL;
+	Elf_Data *data = elf_getdata(elf_file_section(&file, ".debug_aranges", &section), nullptr);
+	const char *bytes = data ? data->d_buf : nullptr;
 	struct set_header set;
 	uint64_t pair[2];
 
@@ -56,7 +56,7 @@ static void scan_units(struct code_units *units)
 	units->state = UNITS_SCANNED;
 	if (!debug_file_complete(units->file))
 		return;
-	for (Dwarf_CU *each = NULL; dwarf_get_units(dwarf, each, &each, NULL, NULL, &unit, NULL) == 0;)
+	for (Dwarf_CU *each = nullptr; dwarf_get_units(dwarf, each, &each, nullptr, nullptr, &unit, nullptr) == 0;)
 		if (unit.addr)
 			scopes_add_ranges(&units->code, &unit, dwarf_dieoffset(&unit) - dwarf_cuoffset(&unit));
 	ranges_sort(&units->code);
@@ -72,7 +72,7 @@ static bool look_up(struct code_units *units, uint64_t address, Dwarf_Die *unit)
 	uint32_t index = map_intern(&units->opened, range->value, (uint32_t)units->dies.count);
 
 	if (index == units->dies.count)
-		vec_push(&units->dies, debug_file_unit(units->file, range->value, unit) ? *unit : (Dwarf_Die){ 0 });
+		vec_push(&units->dies, debug_file_unit(units->file, range->value, unit) ? *unit : (Dwarf_Die){});
 	*unit = units->dies.items[index];
 	return unit->addr;
 }

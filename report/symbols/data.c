@@ -17,7 +17,7 @@ static const char *symbol_at(struct binary *binary, enum symbol_space space, uin
 {
 	const char *symbol = symbol_table_find(binary_symbols(binary), space, address).name;
 
-	return symbol ? symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol), symbol) : NULL;
+	return symbol ? symbolizer_format(binary->symbolizer, "%.*s", (int)name_stem_length(symbol), symbol) : nullptr;
 }
 
 /* A typeinfo's second word leads to its mangled type. gcc puts a star before that of a type private to its file. */
@@ -25,10 +25,10 @@ static const char *typeinfo_name(struct binary *binary, uint64_t typeinfo)
 {
 	uint64_t address = typeinfo ? slots_read(&binary->slots, typeinfo + WORD).address : 0;
 	size_t available;
-	const char *name = address ? (const char *)elf_file_bytes_at(&binary->file, address, &available) : NULL;
+	const char *name = address ? (const char *)elf_file_bytes_at(&binary->file, address, &available) : nullptr;
 
 	if (!name || !memchr(name, '\0', available))
-		return NULL;
+		return nullptr;
 	return name + (*name == '*');
 }
 
@@ -52,7 +52,7 @@ static const char *mangled_class(struct binary *binary, uint64_t vtable_pointer)
 	struct slot typeinfo = slots_read(&binary->slots, vtable_pointer - WORD);
 
 	if (distance.address || distance.symbol)
-		return NULL;
+		return nullptr;
 	if (typeinfo.symbol)
 		return after_prefix(typeinfo.symbol, TYPEINFO_PREFIX);
 	if (typeinfo.address && is_typeinfo(binary, typeinfo.address))
@@ -61,7 +61,7 @@ static const char *mangled_class(struct binary *binary, uint64_t vtable_pointer)
 	const char *vtable = symbol_at(binary, SYMBOL_DATA, vtable_pointer - WORD);
 
 	if (vtable != symbol_at(binary, SYMBOL_DATA, vtable_pointer - WORD - WORD))
-		return NULL;
+		return nullptr;
 	return after_prefix(vtable, VTABLE_PREFIX);
 }
 
@@ -69,9 +69,9 @@ const char *binary_class_name(struct binary *binary, uint64_t vtable_pointer)
 {
 	binary_file(binary);
 
-	const char *mangled = vtable_pointer % WORD ? NULL : mangled_class(binary, vtable_pointer);
-	char *type = mangled ? demangle_type(mangled) : NULL;
-	const char *name = type ? type_for_people(binary->symbolizer, type, strlen(type)) : NULL;
+	const char *mangled = vtable_pointer % WORD ? nullptr : mangled_class(binary, vtable_pointer);
+	char *type = mangled ? demangle_type(mangled) : nullptr;
+	const char *name = type ? type_for_people(binary->symbolizer, type, strlen(type)) : nullptr;
 
 	free(type);
 	return name;
@@ -84,7 +84,7 @@ static const char *variable_name(struct binary *binary, enum symbol_space space,
 	bool is_rust;
 
 	if (!symbol)
-		return NULL;
+		return nullptr;
 
 	char *full = demangle_symbol(symbol, &is_rust);
 	const char *dot = strrchr(symbol, '.'), *name = symbol;

@@ -10,7 +10,7 @@
 
 enum { NAME_BYTES = 24, ALIGNMENT = 8, LONGEST_UNIT_HEADER = 64 };
 
-#define LARGEST_SECTION (1ULL << 36)
+static constexpr uint64_t LARGEST_SECTION = 1ULL << 36;
 
 static const char wanted[][NAME_BYTES] = {
 	".debug_info",	 ".debug_line",	    ".debug_abbrev",  ".debug_str",   ".debug_line_str",    ".debug_addr",
@@ -73,21 +73,21 @@ static Dwarf *open_unpacked(struct debug_file *debug, const struct elf_file *fil
 
 	for (size_t i = 0; i < WANTED; i++) {
 		if (sections[i].size > LARGEST_SECTION)
-			return NULL;
+			return nullptr;
 		size += padded_size(&sections[i]);
 	}
-	void *image = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+	void *image = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
 
 	if (image == MAP_FAILED)
-		return NULL;
+		return nullptr;
 	madvise(image, size, MADV_HUGEPAGE);
 	debug->image = image;
 	debug->image_size = size;
 	if (!write_image(image, file, sections) || !elf_file_open_image(&debug->unpacked, image, size))
-		return NULL;
+		return nullptr;
 	debug->entries = sections[ENTRIES];
 	debug->lines = sections[LINES];
-	return dwarf_begin_elf(debug->unpacked.elf, DWARF_C_READ, NULL);
+	return dwarf_begin_elf(debug->unpacked.elf, DWARF_C_READ, nullptr);
 }
 
 /* From the descriptor libdw learns the file's folder, where it looks for .dwo files. */
@@ -96,7 +96,7 @@ static Dwarf *open_in_place(const char *path)
 	int fd = open(path, O_RDONLY | O_CLOEXEC);
 
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	Dwarf *dwarf = dwarf_begin(fd, DWARF_C_READ);
 
 	if (dwarf)
@@ -126,7 +126,7 @@ void debug_file_close(struct debug_file *debug)
 	elf_file_close(&debug->unpacked);
 	if (debug->image)
 		munmap(debug->image, debug->image_size);
-	*debug = (struct debug_file){ 0 };
+	*debug = (struct debug_file){};
 }
 
 bool debug_file_complete(struct debug_file *debug)
@@ -150,7 +150,7 @@ static bool may_refer_to_others(Dwarf_Die *unit)
 
 		if (!abbreviation || abbreviation == DWARF_END_ABBREV)
 			return !abbreviation;
-		for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, NULL, &form, NULL) == 0; i++)
+		for (size_t i = 0; dwarf_getabbrevattr(abbreviation, i, nullptr, &form, nullptr) == 0; i++)
 			if (form == DW_FORM_ref_addr || form == DW_FORM_ref_sig8 || form == DW_FORM_indirect)
 				return true;
 	}
@@ -178,7 +178,7 @@ bool debug_file_unit(struct debug_file *debug, Dwarf_Off offset, Dwarf_Die *unit
 	size_t header_size;
 
 	if (!packed_reach(&debug->entries, offset + LONGEST_UNIT_HEADER) ||
-	    dwarf_nextcu(debug->dwarf, offset, &end, &header_size, NULL, NULL, NULL) != 0 ||
+	    dwarf_nextcu(debug->dwarf, offset, &end, &header_size, nullptr, nullptr, nullptr) != 0 ||
 	    !packed_reach(&debug->entries, end) || !dwarf_offdie(debug->dwarf, offset + header_size, unit))
 		return false;
 	if (debug->entries.done == debug->entries.size || may_refer_to_others(unit))

@@ -18,28 +18,28 @@ const char *debuginfod_obstacle(void)
 {
 	if (!*(getenv("DEBUGINFOD_URLS") ?: ""))
 		return "DEBUGINFOD_URLS names no server";
-	return load_library() ? NULL : "libdebuginfod.so.1 is not installed";
+	return load_library() ? nullptr : "libdebuginfod.so.1 is not installed";
 }
 
 char *debuginfod_fetch(struct build_id id, bool debug_file)
 {
 	if (debuginfod_obstacle())
-		return NULL;
+		return nullptr;
 
 	void *library = load_library();
 	client_begin *begin = dlsym(library, "debuginfod_begin");
 	client_find *find = dlsym(library, debug_file ? "debuginfod_find_debuginfo" : "debuginfod_find_executable");
 	client_end *end = dlsym(library, "debuginfod_end");
 	void *client = begin();
-	char *path = NULL;
+	char *path = nullptr;
 
 	if (!client)
-		return NULL;
+		return nullptr;
 	int fd = find(client, id.bytes, (int)id.size, &path);
 
 	end(client);
 	if (fd < 0)
-		return NULL;
+		return nullptr;
 	close(fd);
 	return path;
 }

@@ -4,10 +4,10 @@
 
 #include "symbols/elf_file.h"
 
-/* The path of the binary or of its debug file, for the caller to free; or NULL. */
+/* The path of the binary or of its debug file, for the caller to free; or null. */
 char *debuginfod_fetch(struct build_id id, bool debug_file);
 
-/* Why nothing can be fetched, or NULL. */
+/* Why nothing can be fetched, or null. */
 const char *debuginfod_obstacle(void);
 
 #endif

@@ -1,14 +1,12 @@
-/* libiberty's demanglers. Each result is for the caller to free, or NULL if the text is not mangled. */
+/* libiberty's demanglers. Each result is for the caller to free, or null if the text is not mangled. */
 #ifndef PROF_DEMANGLE_H
 #define PROF_DEMANGLE_H
-
-#include <stdbool.h>
 
 /* With parameters, but without a template's return type or Rust's hash. */
 char *demangle_symbol(const char *symbol, bool *is_rust);
 char *demangle_type(const char *type);
 
-/* Whether it starts as a C++ or Rust symbol does. NULL does not. */
+/* Whether it starts as a C++ or Rust symbol does. Null does not. */
 bool is_mangled_symbol(const char *symbol);
 
 #endif

@@ -35,7 +35,7 @@ bool elf_file_open(struct elf_file *file, const char *path)
 
 	if (fd < 0)
 		return false;
-	bool opened = adopt(file, elf_begin(fd, ELF_C_READ_MMAP, NULL));
+	bool opened = adopt(file, elf_begin(fd, ELF_C_READ_MMAP, nullptr));
 
 	close(fd);
 	errno = ENOEXEC;
@@ -56,7 +56,7 @@ bool elf_file_open_image(struct elf_file *file, void *image, size_t size)
 bool elf_file_open_minidebuginfo(struct elf_file *file, const struct elf_file *container)
 {
 	GElf_Shdr header;
-	Elf_Data *packed = elf_rawdata(elf_file_section(container, ".gnu_debugdata", &header), NULL);
+	Elf_Data *packed = elf_rawdata(elf_file_section(container, ".gnu_debugdata", &header), nullptr);
 	int fd = packed ? memfd_create("minidebuginfo", MFD_CLOEXEC) : -1;
 
 	if (fd < 0)
@@ -72,7 +72,7 @@ void elf_file_close(struct elf_file *file)
 {
 	elf_end(file->elf);
 	free(file->path);
-	*file = (struct elf_file){ 0 };
+	*file = (struct elf_file){};
 }
 
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id)
@@ -88,13 +88,13 @@ Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Sh
 	size_t names;
 
 	if (elf_getshdrstrndx(file->elf, &names) != 0)
-		return NULL;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+		return nullptr;
+	for (Elf_Scn *section = nullptr; (section = elf_nextscn(file->elf, section));) {
 		if (gelf_getshdr(section, header) && header->sh_type != SHT_NOBITS &&
 		    strcmp(elf_strptr(file->elf, names, header->sh_name) ?: "", name) == 0)
 			return section;
 	}
-	return NULL;
+	return nullptr;
 }
 
 const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, size_t *available)
@@ -112,5 +112,5 @@ const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, 
 			return bytes + segment.p_offset + offset;
 		}
 	}
-	return NULL;
+	return nullptr;
 }

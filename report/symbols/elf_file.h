@@ -3,12 +3,11 @@
 #define PROF_ELF_FILE_H
 
 #include <gelf.h>
-#include <stdbool.h>
 #include <stdint.h>
 
 struct elf_file {
 	Elf *elf;
-	char *path; /* NULL for an image */
+	char *path; /* null for an image */
 	uint64_t size, mtime_ns;
 };
 
@@ -25,10 +24,10 @@ void elf_file_close(struct elf_file *file);
 
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);
 
-/* NULL if the section is absent or has no contents in this file. */
+/* Null if the section is absent or has no contents in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 
-/* The file's bytes from this address to the end of its segment, or NULL. */
+/* The file's bytes from this address to the end of its segment, or null. */
 const uint8_t *elf_file_bytes_at(const struct elf_file *file, uint64_t address, size_t *available);
 
 #endif

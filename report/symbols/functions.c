@@ -56,14 +56,14 @@ static struct names names_of(struct symbolizer *symbolizer, const struct functio
 	size_t length = description->form == NAME_SYMBOL ? name_stem_length(given) : strlen(given);
 	struct names names = { .symbol = interned_text(texts, intern_bytes(texts, given, length)) };
 	bool is_rust = false;
-	char *demangled = description->form == NAME_SYMBOL ? demangle_symbol(names.symbol, &is_rust) : NULL;
+	char *demangled = description->form == NAME_SYMBOL ? demangle_symbol(names.symbol, &is_rust) : nullptr;
 
 	names.full = demangled ? keep(symbolizer, demangled) : names.symbol;
 	if (description->suffix) {
 		names.symbol = symbolizer_format(symbolizer, "%s%s", names.symbol, description->suffix);
 		names.full = symbolizer_format(symbolizer, "%s%s", names.full, description->suffix);
 	}
-	names.detailed = names.full != names.symbol || description->form == NAME_SPELLED ? names.full : NULL;
+	names.detailed = names.full != names.symbol || description->form == NAME_SPELLED ? names.full : nullptr;
 	if (is_rust && given[1] == 'Z' && description->generics)
 		add_rust_arguments(symbolizer, &names, description->generics);
 	else
@@ -78,8 +78,7 @@ static struct function_record *add_function(struct binary *binary, const struct 
 	const char *base = names->full;
 
 	if (names->detailed)
-		base = symbolizer_shorten(symbolizer, names->detailed, strlen(names->detailed),
-					  (struct name_detail){ 0 });
+		base = symbolizer_shorten(symbolizer, names->detailed, strlen(names->detailed), (struct name_detail){});
 	record->detailed = names->detailed;
 	record->has_placeholders = names->has_placeholders;
 	record->function = (struct function){ .id = (uint32_t)symbolizer->functions.count,

@@ -21,14 +21,14 @@ static const char *map_in(const struct binary *binary, const char *folder)
 	struct stat status;
 
 	if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
-		return NULL;
-	return is_from_this_process(&status, binary->jit.start_unix_ns) ? path : NULL;
+		return nullptr;
+	return is_from_this_process(&status, binary->jit.start_unix_ns) ? path : nullptr;
 }
 
 static const char *find_map(const struct binary *binary)
 {
 	const struct symbol_options *options = &binary->symbolizer->options;
-	const char *path = NULL;
+	const char *path = nullptr;
 
 	for (size_t i = 0; i < options->debug_dir_count && !path; i++)
 		path = map_in(binary, options->debug_dirs[i]);
@@ -52,11 +52,11 @@ static void read_new_lines(struct binary *binary)
 {
 	struct jit_map *jit = &binary->jit;
 	size_t capacity = 0, before = jit->code.count;
-	char *line = NULL;
+	char *line = nullptr;
 
 	jit->path = jit->path ?: find_map(binary);
 
-	FILE *map = jit->path ? fopen(jit->path, "re") : NULL;
+	FILE *map = jit->path ? fopen(jit->path, "re") : nullptr;
 
 	if (!map)
 		return;
@@ -75,7 +75,7 @@ static void read_new_lines(struct binary *binary)
 const char *jit_name_at(struct binary *binary, uint64_t address)
 {
 	const struct ranges *code = &binary->jit.code;
-	const struct range *latest = NULL;
+	const struct range *latest = nullptr;
 
 	if (!ranges_find(code, address))
 		read_new_lines(binary);
@@ -83,5 +83,5 @@ const char *jit_name_at(struct binary *binary, uint64_t address)
 	     range = ranges_find_next(code, address, range))
 		if (!latest || range->value > latest->value)
 			latest = range;
-	return latest ? interned_text(&binary->symbolizer->texts, (uint32_t)latest->value) : NULL;
+	return latest ? interned_text(&binary->symbolizer->texts, (uint32_t)latest->value) : nullptr;
 }

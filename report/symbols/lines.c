@@ -1,7 +1,5 @@
 #include "symbols/lines.h"
 
-#include <stdbool.h>
-
 struct row {
 	Dwarf_Addr address;
 	const char *file;
@@ -12,7 +10,7 @@ struct row {
 static struct row row_at(Dwarf_Lines *lines, size_t index)
 {
 	Dwarf_Line *line = dwarf_onesrcline(lines, index);
-	struct row row = { .file = dwarf_linesrc(line, NULL, NULL) };
+	struct row row = { .file = dwarf_linesrc(line, nullptr, nullptr) };
 
 	dwarf_lineaddr(line, &row.address);
 	dwarf_lineno(line, &row.line);
@@ -57,11 +55,11 @@ Dwarf_Line *lines_find(Dwarf_Die *unit, Dwarf_Addr address)
 	size_t count;
 
 	if (dwarf_getsrclines(unit, &lines, &count) != 0)
-		return NULL;
+		return nullptr;
 
 	size_t after = count_rows_before(lines, count, address + 1);
 
 	if (!after || row_at(lines, after - 1).ends_sequence)
-		return NULL;
+		return nullptr;
 	return dwarf_onesrcline(lines, skip_leftover(lines, count, after - 1));
 }

@@ -4,6 +4,6 @@
 
 #include <elfutils/libdw.h>
 
-Dwarf_Line *lines_find(Dwarf_Die *unit, Dwarf_Addr address); /* or NULL */
+Dwarf_Line *lines_find(Dwarf_Die *unit, Dwarf_Addr address); /* or null */
 
 #endif

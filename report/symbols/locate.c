@@ -49,7 +49,7 @@ static bool has_code(const struct elf_file *file)
 	GElf_Shdr header;
 
 	return elf_file_section(file, ".dynsym", &header) || elf_file_section(file, ".text", &header) ||
-	       !elf_nextscn(file->elf, NULL);
+	       !elf_nextscn(file->elf, nullptr);
 }
 
 static bool is_wanted(const struct search *search, const struct elf_file *file)
@@ -131,8 +131,8 @@ static bool try_build_id(const struct search *search)
 
 static bool try_debuginfod(const struct search *search)
 {
-	char *path =
-		search->options->debuginfod && search->id.size ? debuginfod_fetch(search->id, search->for_debug) : NULL;
+	char *path = search->options->debuginfod && search->id.size ? debuginfod_fetch(search->id, search->for_debug)
+								    : nullptr;
 	bool found = path && try_path(search, path);
 
 	free(path);
@@ -185,7 +185,7 @@ bool locate_debug_file(struct elf_file *found, const struct symbol_options *opti
 				 .options = options,
 				 .id = { identity->build_id, identity->build_id_size },
 				 .for_debug = true };
-	const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &search.crc) : NULL;
+	const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &search.crc) : nullptr;
 	char named_debug[PATH_MAX];
 
 	if (try_build_id(&search))

@@ -17,11 +17,11 @@ enum {
 struct packed packed_find(const struct elf_file *file, const char *name)
 {
 	GElf_Shdr header;
-	Elf_Data *data = elf_rawdata(elf_file_section(file, name, &header), NULL);
+	Elf_Data *data = elf_rawdata(elf_file_section(file, name, &header), nullptr);
 	Elf64_Chdr unpacked;
 
 	if (!data || !data->d_buf)
-		return (struct packed){ 0 };
+		return (struct packed){};
 	if (!(header.sh_flags & SHF_COMPRESSED) || data->d_size < sizeof(unpacked))
 		return (struct packed){ .bytes = data->d_buf, .byte_count = data->d_size, .size = data->d_size };
 	memcpy(&unpacked, data->d_buf, sizeof(unpacked));
@@ -34,7 +34,7 @@ struct packed packed_find(const struct elf_file *file, const char *name)
 void packed_free(struct packed *packed)
 {
 	free(packed->inflater);
-	packed->inflater = NULL;
+	packed->inflater = nullptr;
 }
 
 static bool inflate_step(struct packed *packed, uint64_t wanted)

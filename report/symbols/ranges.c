@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 
-#include <stdbool.h>
 #include <string.h>
 
 enum { DIGIT_BITS = 8, DIGITS = 1 << DIGIT_BITS, WORD_BITS = 64 };
@@ -15,7 +14,7 @@ void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t va
 
 static void sort_by_digit(const struct range *from, struct range *to, size_t count, unsigned shift)
 {
-	size_t places[DIGITS + 1] = { 0 };
+	size_t places[DIGITS + 1] = {};
 
 	for (size_t i = 0; i < count; i++)
 		places[(from[i].start >> shift) % DIGITS + 1]++;
@@ -28,7 +27,7 @@ static void sort_by_digit(const struct range *from, struct range *to, size_t cou
 /* A radix sort: qsort() is not stable, and is several times slower. */
 static void sort_by_start(struct ranges *ranges, uint64_t varying_bits)
 {
-	struct range *spare = xreallocarray(NULL, ranges->count, sizeof(*spare));
+	struct range *spare = xreallocarray(nullptr, ranges->count, sizeof(*spare));
 
 	for (unsigned shift = 0; shift < WORD_BITS; shift += DIGIT_BITS) {
 		struct range *from = ranges->items;
@@ -63,7 +62,7 @@ const struct range *ranges_find_next(const struct ranges *ranges, uint64_t addre
 	while (found != ranges->items && (--found)->reach > address)
 		if (found->end > address)
 			return found;
-	return NULL;
+	return nullptr;
 }
 
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
@@ -78,5 +77,5 @@ const struct range *ranges_find(const struct ranges *ranges, uint64_t address)
 		else
 			high = middle;
 	}
-	return low ? ranges_find_next(ranges, address, ranges->items + low) : NULL;
+	return low ? ranges_find_next(ranges, address, ranges->items + low) : nullptr;
 }

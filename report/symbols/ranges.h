@@ -20,7 +20,7 @@ struct ranges {
 void ranges_add(struct ranges *ranges, uint64_t start, uint64_t end, uint64_t value); /* ignores an empty one */
 void ranges_sort(struct ranges *ranges); /* by start, and then in the order of adding */
 
-/* The last range that holds the address, or NULL; and then the one before `found` that does. */
+/* The last range that holds the address, or null; and then the one before `found` that does. */
 const struct range *ranges_find(const struct ranges *ranges, uint64_t address);
 const struct range *ranges_find_next(const struct ranges *ranges, uint64_t address, const struct range *found);
 

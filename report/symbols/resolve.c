@@ -28,7 +28,7 @@ static uint64_t symbol_instance(const struct symbol *symbol)
 {
 	const char *numbered = strstr(symbol->name, LTO_PRIVATE);
 
-	return numbered ? map_pair(1, (uint32_t)strtoul(numbered + strlen(LTO_PRIVATE), NULL, 10)) : symbol->unit;
+	return numbered ? map_pair(1, (uint32_t)strtoul(numbered + strlen(LTO_PRIVATE), nullptr, 10)) : symbol->unit;
 }
 
 static struct function *symbol_function(struct binary *binary, struct symbol part)
@@ -49,14 +49,14 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 	uint64_t start, slot_address;
 
 	if (!slots_stub_at(&binary->slots, address, &start, &slot_address))
-		return NULL;
+		return nullptr;
 
 	struct slot slot = slots_read(&binary->slots, slot_address);
 	struct symbol chooser = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, slot.address);
-	const char *target = slot.symbol ?: chooser.address == slot.address ? chooser.name : NULL;
+	const char *target = slot.symbol ?: chooser.address == slot.address ? chooser.name : nullptr;
 
 	if (!target)
-		return NULL;
+		return nullptr;
 
 	struct function *function =
 		&function_get(binary, &(struct function_description){ .symbol = target, .suffix = "@plt" })->function;
@@ -69,7 +69,7 @@ static struct function *stub_function(struct binary *binary, uint64_t address)
 static struct function *function_without_dwarf(struct binary *binary, uint64_t address)
 {
 	struct symbol symbol = symbol_table_find(binary_symbols(binary), SYMBOL_CODE, address);
-	struct function *stub = symbol.name ? NULL : stub_function(binary, address);
+	struct function *stub = symbol.name ? nullptr : stub_function(binary, address);
 
 	if (symbol.name || stub)
 		return stub ?: symbol_function(binary, symbol);
@@ -93,7 +93,7 @@ static struct function *generated_function(struct binary *binary, uint64_t addre
 
 static struct source_chain find_chain(struct binary *binary, uint64_t address)
 {
-	struct frames frames = { 0 };
+	struct frames frames = {};
 	uint64_t start, slot_address;
 
 	/* No unit has a stub, and learning that from DWARF would mean reading all of it. */
@@ -101,7 +101,7 @@ static struct source_chain find_chain(struct binary *binary, uint64_t address)
 	if (!slots_stub_at(&binary->slots, address, &start, &slot_address))
 		sources_find(binary, address, &frames);
 	if (!frames.count)
-		vec_push(&frames, (struct source_frame){ 0 });
+		vec_push(&frames, (struct source_frame){});
 	if (!frames.items[0].function)
 		frames.items[0].function =
 			binary->jit.pid ? generated_function(binary, address) : function_without_dwarf(binary, address);

@@ -99,7 +99,7 @@ static bool find_below(struct scopes *scopes, Dwarf_Die *parent, enum index_kind
 				     (uint32_t)scopes->indexes.count);
 
 	if (number == scopes->indexes.count) {
-		struct ranges index = { 0 };
+		struct ranges index = {};
 
 		if (kind == CHILDREN_BY_PLACE)
 			add_places_below(scopes, &index, parent);
@@ -128,7 +128,7 @@ bool scopes_find_parent(struct scopes *scopes, Dwarf_Die *die, Dwarf_Die *parent
 	Dwarf_Die scope;
 	bool nested = false;
 
-	if (!dwarf_diecu(die, &scope, NULL, NULL))
+	if (!dwarf_diecu(die, &scope, nullptr, nullptr))
 		return false;
 	while (find_below(scopes, &scope, CHILDREN_BY_PLACE, (uintptr_t)die->addr, parent)) {
 		scope = *parent;

@@ -7,7 +7,6 @@
 #include "symbols/ranges.h"
 
 #include <elfutils/libdw.h>
-#include <stdbool.h>
 
 struct scopes {
 	VEC(Dwarf_Die) dies;	    /* the values of all ranges point here */

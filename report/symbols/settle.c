@@ -54,7 +54,7 @@ static const char *longer_name(struct symbolizer *symbolizer, const struct funct
 static void settle_step(struct symbolizer *symbolizer, struct clashes *clashes, struct map *taken, size_t step)
 {
 	const char **names = xcalloc(clashes->count, sizeof(*names));
-	struct map uses = { 0 };
+	struct map uses = {};
 	size_t left = 0;
 
 	for (size_t i = 0; i < clashes->count; i++) {
@@ -89,7 +89,7 @@ static int compare_places(const void *left, const void *right)
 
 static void number_the_rest(struct symbolizer *symbolizer, struct clashes *clashes)
 {
-	struct map uses = { 0 };
+	struct map uses = {};
 
 	vec_sort(clashes, compare_places);
 	vec_each(record, clashes) {
@@ -104,8 +104,8 @@ static void number_the_rest(struct symbolizer *symbolizer, struct clashes *clash
 
 void symbolizer_settle_names(struct symbolizer *symbolizer)
 {
-	struct clashes clashes = { 0 };
-	struct map taken = { 0 };
+	struct clashes clashes = {};
+	struct map taken = {};
 
 	vec_each(record, &symbolizer->functions)
 		vec_push(&clashes, *record);

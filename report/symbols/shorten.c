@@ -27,19 +27,19 @@ static const struct {
 };
 
 static const char *const default_arguments[] = {
-	"allocator<", "char_traits<", "default_delete<", "less<", "hash<", "equal_to<", NULL,
+	"allocator<", "char_traits<", "default_delete<", "less<", "hash<", "equal_to<", nullptr,
 };
 
 /* Those whose brackets do not pair, longest first. */
 static const char *const operators[] = {
-	"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">", NULL,
+	"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">", nullptr,
 };
 
-static const char *const qualifiers[] = { " const", " volatile", " &&", " &", NULL };
+static const char *const qualifiers[] = { " const", " volatile", " &&", " &", nullptr };
 
 static const char *const clone_suffixes[] = {
 	".cold",       ".part.",   ".isra.",   ".constprop.",	".lto_priv.", ".llvm.",
-	".localalias", ".__uniq.", ".__part.", ".specialized.", NULL,
+	".localalias", ".__uniq.", ".__part.", ".specialized.", nullptr,
 };
 
 bool name_is_word(char letter)
@@ -104,10 +104,10 @@ static const char *skip_until(const char *in, const char *end, const char *stop)
 static const char *skip_brackets(const char *open, const char *end)
 {
 	char closer = *open == '<' ? '>' : ')';
-	const char *in = skip_until(open + 1, end, NULL);
+	const char *in = skip_until(open + 1, end, nullptr);
 
 	while (in < end && *in != closer)
-		in = skip_until(in + 1, end, NULL);
+		in = skip_until(in + 1, end, nullptr);
 	return in < end ? in + 1 : end;
 }
 
@@ -212,7 +212,7 @@ static void shorten_part(struct scan *scan, const char *in, const char *end)
 /* Rust's `<Type as Trait>::method` goes by its type, unless that is only `T`, `&str` or the like. */
 static const char *shorten_self_type(struct scan *scan, const char *full, const char *end)
 {
-	const char *close = skip_until(full + 1, end, NULL);
+	const char *close = skip_until(full + 1, end, nullptr);
 	const char *as = skip_until(full + 1, close, " as ");
 	const char *type_name_end = memchr(full + 1, '<', (size_t)(as - full - 1));
 	bool has_path =

@@ -2,7 +2,6 @@
 #ifndef PROF_SHORTEN_H
 #define PROF_SHORTEN_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 enum { DEPTH_ALL = 1000 };

@@ -10,7 +10,7 @@ enum { USUAL_STUB_BYTES = 16 };
 /* Linkers put the relative relocations first and in order. They are most of them, and need no index. */
 static int count_ordered(Elf_Data *data)
 {
-	const Elf64_Rela *entries = data && data->d_type == ELF_T_RELA ? data->d_buf : NULL;
+	const Elf64_Rela *entries = data && data->d_type == ELF_T_RELA ? data->d_buf : nullptr;
 	size_t total = entries ? data->d_size / sizeof(*entries) : 0, count = 0;
 
 	while (count < total && GELF_R_TYPE(entries[count].r_info) == R_X86_64_RELATIVE &&
@@ -21,7 +21,7 @@ static int count_ordered(Elf_Data *data)
 
 static void index_section(struct slots *slots, Elf_Scn *section)
 {
-	Elf_Data *data = elf_getdata(section, NULL);
+	Elf_Data *data = elf_getdata(section, nullptr);
 	int first = slots->ordered ? 0 : count_ordered(data);
 	GElf_Rela entry;
 
@@ -39,7 +39,7 @@ static void index_relocations(struct slots *slots)
 {
 	GElf_Shdr header;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(slots->file->elf, section));)
+	for (Elf_Scn *section = nullptr; (section = elf_nextscn(slots->file->elf, section));)
 		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
 			index_section(slots, section);
 	ranges_sort(&slots->others);
@@ -58,16 +58,17 @@ static struct slot relocate(Elf *elf, uint64_t place)
 	GElf_Rela entry;
 	GElf_Sym symbol;
 
-	if (!gelf_getshdr(section, &header) || !gelf_getrela(elf_getdata(section, NULL), (int)(uint32_t)place, &entry))
-		return (struct slot){ 0 };
+	if (!gelf_getshdr(section, &header) ||
+	    !gelf_getrela(elf_getdata(section, nullptr), (int)(uint32_t)place, &entry))
+		return (struct slot){};
 	if (!GELF_R_SYM(entry.r_info))
 		return (struct slot){ .address = (uint64_t)entry.r_addend };
 
 	Elf_Scn *symbols = elf_getscn(elf, header.sh_link);
 
 	if (!gelf_getshdr(symbols, &header) ||
-	    !gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info), &symbol))
-		return (struct slot){ 0 };
+	    !gelf_getsym(elf_getdata(symbols, nullptr), (int)GELF_R_SYM(entry.r_info), &symbol))
+		return (struct slot){};
 	return (struct slot){ .symbol = elf_strptr(elf, header.sh_link, symbol.st_name),
 			      .address =
 				      symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value + (uint64_t)entry.r_addend };
@@ -75,7 +76,7 @@ static struct slot relocate(Elf *elf, uint64_t place)
 
 struct slot slots_read(struct slots *slots, uint64_t address)
 {
-	struct slot slot = { 0 };
+	struct slot slot = {};
 	size_t available;
 
 	if (!slots->indexed)
@@ -83,7 +84,7 @@ struct slot slots_read(struct slots *slots, uint64_t address)
 
 	const Elf64_Rela *relative = slots->ordered ? bsearch(&address, slots->ordered, slots->ordered_count,
 							      sizeof(*relative), compare_offset)
-						    : NULL;
+						    : nullptr;
 	const struct range *relocation = ranges_find(&slots->others, address);
 	const uint8_t *bytes = elf_file_bytes_at(slots->file, address, &available);
 
@@ -110,7 +111,7 @@ static bool decode_stub(const struct elf_file *file, uint64_t start, size_t size
 	size_t available;
 	const uint8_t *stub = elf_file_bytes_at(file, start, &available);
 	const uint8_t *found =
-		stub && available >= size ? memmem(stub, size - sizeof(distance), jump, sizeof(jump)) : NULL;
+		stub && available >= size ? memmem(stub, size - sizeof(distance), jump, sizeof(jump)) : nullptr;
 
 	if (!found)
 		return false;

@@ -38,7 +38,7 @@ static const char *source_path(struct binary *binary, Dwarf_Die *unit, const cha
 	Dwarf_Attribute attribute;
 
 	if (!name || strcmp(name, "???") == 0)
-		return NULL;
+		return nullptr;
 	uint32_t id = map_get(&binary->debug.path_of, (uintptr_t)name);
 
 	if (id != NONE)
@@ -65,10 +65,10 @@ static const char *file_attribute(struct binary *binary, Dwarf_Die *die, unsigne
 	Dwarf_Files *files;
 
 	if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &index) != 0 ||
-	    !dwarf_cu_die(attribute.cu, &unit, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_getsrcfiles(&unit, &files, NULL) != 0)
-		return NULL;
-	return source_path(binary, &unit, dwarf_filesrc(files, index, NULL, NULL));
+	    !dwarf_cu_die(attribute.cu, &unit, nullptr, nullptr, nullptr, nullptr, nullptr, nullptr) ||
+	    dwarf_getsrcfiles(&unit, &files, nullptr) != 0)
+		return nullptr;
+	return source_path(binary, &unit, dwarf_filesrc(files, index, nullptr, nullptr));
 }
 
 static uint32_t number_attribute(Dwarf_Die *die, unsigned name)
@@ -98,9 +98,9 @@ static bool is_only_a_name(Dwarf_Die *die)
 static int language_of(Dwarf_Die *declaration, Dwarf_Die *instance)
 {
 	Dwarf_Die unit;
-	int language = dwarf_srclang(dwarf_diecu(declaration, &unit, NULL, NULL));
+	int language = dwarf_srclang(dwarf_diecu(declaration, &unit, nullptr, nullptr));
 
-	return language >= 0 ? language : dwarf_srclang(dwarf_diecu(instance, &unit, NULL, NULL));
+	return language >= 0 ? language : dwarf_srclang(dwarf_diecu(instance, &unit, nullptr, nullptr));
 }
 
 static bool is_cplusplus(int language)
@@ -123,7 +123,7 @@ static bool needs_spelling(struct binary *binary, Dwarf_Die *declaration, const 
 static void describe_c_function(struct binary *binary, struct function_description *description)
 {
 	const char *name = description->symbol;
-	const char *alias = *name == '_' ? symbol_table_public_alias(binary_symbols(binary), name) : NULL;
+	const char *alias = *name == '_' ? symbol_table_public_alias(binary_symbols(binary), name) : nullptr;
 
 	if (alias)
 		*description = (struct function_description){ .symbol = alias };
@@ -171,7 +171,7 @@ static struct function_record *identify(struct binary *binary, Dwarf_Die *die, c
 	return function_get(binary, &description);
 }
 
-/* NULL where the symbol table knows better. */
+/* Null where the symbol table knows better. */
 static struct function_record *function_of(struct binary *binary, Dwarf_Die *die)
 {
 	Dwarf_Attribute attribute;
@@ -190,7 +190,7 @@ static struct function_record *function_of(struct binary *binary, Dwarf_Die *die
 		   *file = file_attribute(binary, die, DW_AT_decl_file);
 
 	if (!name || (!inlined && is_only_a_name(die)))
-		return NULL;
+		return nullptr;
 
 	struct function_record *record = identify(binary, die, name, file);
 
@@ -229,7 +229,7 @@ static bool find_outermost(struct binary *binary, Dwarf_Die *unit, uint64_t addr
 	Dwarf_Die split;
 	uint8_t type;
 
-	if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) != 0)
+	if (dwarf_cu_info(unit->cu, nullptr, &type, nullptr, &split, nullptr, nullptr, nullptr) != 0)
 		return false;
 	if (type == DW_UT_skeleton && split.addr)
 		unit = &split;
@@ -268,7 +268,7 @@ static void place_undeclared(struct binary *binary, const struct frames *frames)
 {
 	vec_each(frame, frames) {
 		struct function_record *record =
-			frame->function ? binary->symbolizer->functions.items[frame->function->id] : NULL;
+			frame->function ? binary->symbolizer->functions.items[frame->function->id] : nullptr;
 
 		if (record && !record->is_declared && frame->line &&
 		    (!record->function.line || frame->line < record->function.line)) {
@@ -285,7 +285,7 @@ void sources_find(struct binary *binary, uint64_t address, struct frames *frames
 
 	if (!binary_unit_at(binary, address, &unit))
 		return;
-	vec_push(frames, (struct source_frame){ 0 });
+	vec_push(frames, (struct source_frame){});
 	if (find_outermost(binary, &unit, address, &die)) {
 		struct function_record *record = function_of(binary, &die);
 
@@ -298,7 +298,7 @@ void sources_find(struct binary *binary, uint64_t address, struct frames *frames
 	Dwarf_Line *line = lines_find(&unit, address);
 
 	if (line && dwarf_lineno(line, &line_number) == 0) {
-		vec_last(frames)->file = source_path(binary, &unit, dwarf_linesrc(line, NULL, NULL));
+		vec_last(frames)->file = source_path(binary, &unit, dwarf_linesrc(line, nullptr, nullptr));
 		vec_last(frames)->line = (uint32_t)line_number;
 	}
 	place_undeclared(binary, frames);

@@ -82,7 +82,7 @@ static size_t put_wording(struct speller *speller, const char *name)
 /* A name has its template arguments in gcc's own words, where `f()::<lambda(int)>` would pass for more of them. */
 static void put_name(struct speller *speller, const char *name)
 {
-	VEC(const char *) lambda_ends = { 0 };
+	VEC(const char *) lambda_ends = {};
 
 	for (const char *at = name; *at;) {
 		size_t taken = at == name || !name_is_word(at[-1]) ? put_wording(speller, at) : 0;
@@ -140,7 +140,7 @@ static const char *sign_of(int tag)
 	for (size_t i = 0; i < COUNT_OF(derived_types); i++)
 		if (derived_types[i].tag == tag)
 			return derived_types[i].sign;
-	return NULL;
+	return nullptr;
 }
 
 static bool is_qualifier(int tag)

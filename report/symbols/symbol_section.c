@@ -41,8 +41,9 @@ bool symbol_section_open(struct symbol_section *section, Elf *elf, Elf_Scn *tabl
 			 uint32_t first_unit)
 {
 	GElf_Shdr header;
-	Elf_Data *entries = elf_getdata(table, NULL);
-	Elf_Data *names = gelf_getshdr(table, &header) ? elf_getdata(elf_getscn(elf, header.sh_link), NULL) : NULL;
+	Elf_Data *entries = elf_getdata(table, nullptr);
+	Elf_Data *names =
+		gelf_getshdr(table, &header) ? elf_getdata(elf_getscn(elf, header.sh_link), nullptr) : nullptr;
 
 	if (!entries || !entries->d_buf || entries->d_type != ELF_T_SYM || !names || !names->d_buf || !names->d_size ||
 	    ((const char *)names->d_buf)[names->d_size - 1])
@@ -113,7 +114,7 @@ static struct symbol symbol_at(const struct symbol_section *section, uint32_t in
 	return (struct symbol){ .name = name_of(section, index),
 				.address = section->entries[index].st_value,
 				.source = unit ? name_of(section, section->files.items[unit - section->first_unit])
-					       : NULL,
+					       : nullptr,
 				.unit = unit,
 				.local = is_local(section, index),
 				.old_version = version & VERSION_HIDDEN,
@@ -134,7 +135,7 @@ static size_t bucket_of(const struct symbol_buckets *buckets, uint64_t address)
 static uint32_t *members_of(const struct symbol_section *section, enum symbol_space space, uint32_t first, uint32_t end,
 			    size_t *count)
 {
-	uint32_t *members = xreallocarray(NULL, end - first, sizeof(*members));
+	uint32_t *members = xreallocarray(nullptr, end - first, sizeof(*members));
 	size_t found = 0;
 
 	for (uint32_t i = first; i < end; i++) {
@@ -266,9 +267,9 @@ struct symbol symbol_section_named(struct symbol_section *section, const char *n
 	map_set(&section->units_indexed, unit, true);
 
 	uint32_t index = map_get(&section->by_name, name_key(name, length, unit));
-	const char *found = index == NONE ? NULL : name_of(section, index);
+	const char *found = index == NONE ? nullptr : name_of(section, index);
 
 	if (!found || symbol_unversioned_length(found) != length || memcmp(found, name, length) != 0)
-		return (struct symbol){ 0 };
+		return (struct symbol){};
 	return symbol_at(section, index);
 }

@@ -13,7 +13,7 @@ enum symbol_space { SYMBOL_CODE, SYMBOL_DATA, SYMBOL_TLS, SYMBOL_SPACES };
 enum { UNIT_GLOBAL = 0, UNIT_ANY = NONE };
 
 struct symbol {
-	const char *name; /* as in the file, with any suffix or version; NULL for no symbol */
+	const char *name; /* as in the file, with any suffix or version; null for no symbol */
 	uint64_t address;
 	const char *source; /* the source file of a local symbol, if known */
 	uint32_t unit;	    /* numbers the object file of a local symbol; UNIT_GLOBAL for others */
@@ -49,7 +49,7 @@ struct symbol_section {
 	struct map units_indexed;
 };
 
-/* `versions` may be NULL. Returns false, with nothing to free, if the table cannot be read. */
+/* `versions` may be null. Returns false, with nothing to free, if the table cannot be read. */
 bool symbol_section_open(struct symbol_section *section, Elf *elf, Elf_Scn *table, Elf_Data *versions,
 			 uint32_t first_unit);
 void symbol_section_free(struct symbol_section *section);

@@ -9,10 +9,10 @@ void symbol_table_add(struct symbol_table *table, const struct elf_file *file)
 {
 	GElf_Shdr header;
 	Elf_Scn *full = elf_file_section(file, ".symtab", &header);
-	Elf_Data *versions = full ? NULL : elf_getdata(elf_file_section(file, ".gnu.version", &header), NULL);
+	Elf_Data *versions = full ? nullptr : elf_getdata(elf_file_section(file, ".gnu.version", &header), nullptr);
 	struct symbol_section section;
 
-	table->complete |= full != NULL;
+	table->complete |= full != nullptr;
 	if (!symbol_section_open(&section, file->elf, full ?: elf_file_section(file, ".dynsym", &header), versions,
 				 table->units + 1))
 		return;
@@ -53,7 +53,7 @@ static bool is_better(const struct symbol *a, const struct symbol *b)
 
 struct symbol symbol_table_find(struct symbol_table *table, enum symbol_space space, uint64_t address)
 {
-	struct symbol best = { 0 };
+	struct symbol best = {};
 
 	table->covering.count = 0;
 	vec_each(section, &table->sections)
@@ -91,9 +91,9 @@ const char *symbol_table_public_alias(struct symbol_table *table, const char *na
 
 	if (!find_name(table, name, strlen(name), UNIT_GLOBAL, &named) &&
 	    !find_name(table, name, strlen(name), UNIT_ANY, &named))
-		return NULL;
+		return nullptr;
 
 	struct symbol best = symbol_table_find(table, SYMBOL_CODE, named.address);
 
-	return best.name && best.address == named.address && compare_publicity(&best, &named) < 0 ? best.name : NULL;
+	return best.name && best.address == named.address && compare_publicity(&best, &named) < 0 ? best.name : nullptr;
 }

@@ -7,7 +7,6 @@
 #ifndef PROF_SYMBOLS_H
 #define PROF_SYMBOLS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -17,7 +16,7 @@ struct binary; /* an executable, a shared library, the vdso, or one process's ge
 struct symbol_options {
 	const char *const *debug_dirs; /* searched before /usr/lib/debug, for binaries as well as debug files */
 	size_t debug_dir_count;
-	const char *sysroot;  /* where the profiled machine's files are; NULL for / */
+	const char *sysroot;  /* where the profiled machine's files are; null for / */
 	bool debuginfod;      /* ask the servers in DEBUGINFOD_URLS for what is not found here */
 	bool full_names;      /* do not shorten C++ and Rust names */
 	uint64_t dwarf_limit; /* for speed, read only DWARF of up to this size in the binary itself; 0 reads all */
@@ -29,7 +28,7 @@ struct binary_identity {
 	const uint8_t *build_id;
 	size_t build_id_size;
 	uint64_t file_size, file_mtime_ns; /* used when there is no build id; 0 if not known */
-	const void *image;		   /* the whole ELF image of the vdso, or NULL */
+	const void *image;		   /* the whole ELF image of the vdso, or null */
 	size_t image_size;
 };
 
@@ -41,7 +40,7 @@ struct function {
 	const char *base_name; /* to match rules against: never has template arguments or parameters, never changes */
 	const char *full_name; /* to match across builds: `std::vector<int, std::allocator<int> >::push_back(int&&)` */
 	const char *mangled;   /* the linker's name, or else the full name */
-	const char *file;      /* of the declaration; NULL if not known */
+	const char *file;      /* of the declaration; null if not known */
 	uint32_t line;	       /* 0 if not known */
 	uint64_t start;	       /* its address; 0 if it has only been seen inlined */
 	bool unnamed;	       /* all its names are `module+0xstart` */
@@ -49,7 +48,7 @@ struct function {
 
 struct source_frame {
 	const struct function *function;
-	const char *file; /* where in the function: the address itself, or the call of the next frame. May be NULL */
+	const char *file; /* where in the function: the address itself, or the call of the next frame. May be null */
 	uint32_t line;
 };
 
@@ -77,16 +76,16 @@ void symbolizer_settle_names(struct symbolizer *symbolizer);
 /* `address` is inside the instruction. Answers are cached. */
 struct source_chain binary_resolve(struct binary *binary, uint64_t address);
 
-/* The class of an object with this vtable pointer; for a make_shared block, `shared T`. NULL if it is no vtable. */
+/* The class of an object with this vtable pointer; for a make_shared block, `shared T`. Null if it is no vtable. */
 const char *binary_class_name(struct binary *binary, uint64_t vtable_pointer);
 
-/* The global or thread-local variable that covers the address, or the offset in the TLS block. NULL if none does. */
+/* The global or thread-local variable that covers the address, or the offset in the TLS block. Null if none does. */
 const char *binary_variable_name(struct binary *binary, uint64_t address);
 const char *binary_tls_name(struct binary *binary, uint64_t offset);
 
 /* The type that this function allocates by its very name, as std::allocator<T>::allocate, std::make_unique<T> and
  * Rust's Box<T>::new do. Ask of a stack's frames from the leaf up while function_only_allocates(), and take the first
- * answer: further up, the block may be something that T's constructor made. NULL if the name tells nothing. Cached. */
+ * answer: further up, the block may be something that T's constructor made. Null if the name tells nothing. Cached. */
 const char *function_allocated_type(const struct function *function);
 
 /* Whether this is a standard library's allocation plumbing, which runs no constructor and so keeps the type open. */
@@ -96,7 +95,7 @@ const char *binary_name(const struct binary *binary); /* the last part of its pa
 const char *binary_path(const struct binary *binary);
 bool binary_is_missing(const struct binary *binary); /* it was asked something, and no file of that build was found */
 
-/* Sentences for the user, or NULL, about a binary that has been asked something. A warning is always worth showing:
+/* Sentences for the user, or null, about a binary that has been asked something. A warning is always worth showing:
  * the file was rebuilt or deleted, or its debug information cannot be read. The advice says how to get the symbols
  * of a stripped binary; show it when much of the cost is in its unnamed functions. */
 const char *binary_warning(const struct binary *binary);

@@ -87,7 +87,7 @@ static const char *first_argument(const struct function_record *record)
 	const char *open = strchr(record->detailed + 1, '<');
 	bool of_trait = *record->detailed == '<' && record->detailed != record->function.full_name;
 
-	return open && !of_trait && !record->has_placeholders ? open + 1 : NULL;
+	return open && !of_trait && !record->has_placeholders ? open + 1 : nullptr;
 }
 
 static bool is_scalar(const char *type, size_t length)
@@ -110,7 +110,7 @@ static const char *named_type(const struct function_record *record, enum certain
 
 	if (!length || (certainty == IF_INLINES_ARE_SEEN && !record->has_inlines) ||
 	    (certainty == IF_SCALAR && !(is_scalar(type, length) && uses_standard_allocator(type))))
-		return NULL;
+		return nullptr;
 	if (length > 2 && memcmp(type + length - 2, "[]", 2) == 0)
 		length -= type[length - 3] == ' ' ? 3 : 2;
 	return type_for_people(record->function.binary->symbolizer, type, length);
@@ -126,7 +126,7 @@ static const char *find_type(const struct function_record *record)
 	for (size_t i = 0; record->detailed && i < COUNT_OF(naming_functions); i++)
 		if (pattern_matches(naming_functions[i].pattern, name))
 			return named_type(record, naming_functions[i].certainty);
-	return NULL;
+	return nullptr;
 }
 
 const char *function_allocated_type(const struct function *function)

@@ -44,7 +44,7 @@ static bool is_by_fate(const struct sheet *sheet)
 
 static void add_band(const struct sheet *sheet, struct table *table, const struct band *band)
 {
-	const uint64_t *errors = is_by_fate(sheet) ? NULL : band->error;
+	const uint64_t *errors = is_by_fate(sheet) ? nullptr : band->error;
 
 	table_text(table, band->other ? "(the rest)" : band->label);
 	sheet_cost_cells(sheet, table, EVERY_PART, band->cost, errors);
@@ -74,12 +74,12 @@ void section_bands(const struct sheet *whole)
 	struct sheet sheet = sheet_of_metric(whole->out, whole->report, whole->metric);
 	enum by by = sheet.profile->query.by;
 	struct bands *bands = bands_above_threshold(&sheet, by, USUAL_ROWS);
-	struct table table = { 0 };
+	struct table table = {};
 
 	if (is_by_fate(&sheet))
 		sheet.column_count = 2; /* A block's fate is known for that one metric alone. */
 	add_label_column(&table, by);
-	sheet_cost_columns(&sheet, &table, EVERY_PART, NULL);
+	sheet_cost_columns(&sheet, &table, EVERY_PART, nullptr);
 	for (size_t metric = 0; metric < METRIC_CHOICES; metric++)
 		if (context_of(&sheet) & METRIC_BIT(metric))
 			table_column(&table, metric_specs[metric].name, COLUMN_NUMBER);
@@ -92,7 +92,7 @@ void section_bands(const struct sheet *whole)
 static void write_worth_fixing(const struct sheet *sheet, enum metric metric, const char *title, const char *advice)
 {
 	struct bands *bands = bands_worth_fixing(sheet->profile, metric, band_limit(sheet, USUAL_ADVICE_ROWS));
-	struct table table = { 0 };
+	struct table table = {};
 
 	add_label_column(&table, BY_SITE);
 	table_column(&table, title, COLUMN_NUMBER);
@@ -120,7 +120,7 @@ void section_ages(const struct sheet *sheet)
 {
 	static const char *const ages[] = { "%temporary", "%young", "%old", "%never" };
 	struct bands *bands = bands_above_threshold(sheet, BY_STACK, USUAL_AGE_ROWS);
-	struct table table = { 0 };
+	struct table table = {};
 
 	add_label_column(&table, BY_STACK);
 	table_column(&table, "bytes", COLUMN_NUMBER);
@@ -167,7 +167,7 @@ void section_growth(const struct sheet *sheet)
 	enum metric metric = query_level(&profile->query);
 	struct growths *growths = growths_build(profile, profile->query.by, band_limit(sheet, USUAL_ROWS));
 	double seconds = (double)(growths->to_ns - growths->from_ns) / 1e9, all = 0;
-	struct table table = { 0 };
+	struct table table = {};
 
 	add_label_column(&table, profile->query.by);
 	for (size_t i = 0; i < COUNT_OF(columns); i++)

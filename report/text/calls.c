@@ -10,7 +10,7 @@
 
 enum { FEWEST_ROWS = 10, USUAL_ROWS = 40 };
 
-#define USUAL_THRESHOLD 0.01
+static constexpr double USUAL_THRESHOLD = 0.01;
 
 struct pruning {
 	const struct sheet *sheet;
@@ -128,7 +128,7 @@ struct open_node {
 static bool prune(const struct pruning *pruning, size_t limit, struct branches *rows)
 {
 	const struct tree_node *nodes = pruning->tree->nodes;
-	VEC(struct open_node) open = { 0 };
+	VEC(struct open_node) open = {};
 
 	rows->count = 0;
 	for (uint32_t node = ROOT; node < pruning->tree->count && rows->count <= limit;) {
@@ -197,9 +197,9 @@ static void add_row(const struct pruning *pruning, struct table *table, const st
 	sheet_place_cells(sheet, table, centre_at(pruning, row->node));
 	table_text(table, own[METRIC_ENTRIES] ? units_count((double)own[METRIC_ENTRIES]).text : "");
 	if (!inverted)
-		sheet_cost_cells(sheet, table, PART_SHARES, own, NULL);
-	sheet_cost_cells(sheet, table, inverted ? PART_SHARES | PART_COUNTS : PART_SHARES, total, NULL);
-	sheet_cost_cells(sheet, table, PART_DETAIL, inverted ? total : own, NULL);
+		sheet_cost_cells(sheet, table, PART_SHARES, own, nullptr);
+	sheet_cost_cells(sheet, table, inverted ? PART_SHARES | PART_COUNTS : PART_SHARES, total, nullptr);
+	sheet_cost_cells(sheet, table, PART_DETAIL, inverted ? total : own, nullptr);
 }
 
 static void write_legend(const struct pruning *pruning, const struct branches *rows)
@@ -230,8 +230,8 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 		.folded = options->from_sites && !inverted,
 		.skips = sheet_limit(sheet, USUAL_ROWS) == SIZE_MAX ? SKIP_NOTHING : SKIP_LIBRARIES,
 	};
-	struct branches rows = { 0 };
-	struct table table = { 0 };
+	struct branches rows = {};
+	struct table table = {};
 
 	prune_to_fit(&pruning, &rows);
 	sheet_centre_columns(&table);
@@ -239,8 +239,8 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 	if (!inverted)
 		sheet_cost_columns(sheet, &table, PART_SHARES, "individual");
 	sheet_cost_columns(sheet, &table, inverted ? PART_SHARES | PART_COUNTS : PART_SHARES,
-			   inverted ? NULL : "inherited");
-	sheet_cost_columns(sheet, &table, PART_DETAIL, NULL);
+			   inverted ? nullptr : "inherited");
+	sheet_cost_columns(sheet, &table, PART_DETAIL, nullptr);
 	for (size_t i = inverted; i < rows.count; i++)
 		add_row(&pruning, &table, &rows.items[i]);
 	sheet_table(sheet, &table);

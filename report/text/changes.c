@@ -75,8 +75,8 @@ static void write_centres(const struct sheet *sheet, const struct comparison *co
 	double least =
 		sheet_threshold(sheet, 0.001) * (double)(total.before > total.after ? total.before : total.after);
 	size_t limit = sheet_limit(sheet, USUAL_ROWS);
-	VEC(struct entry) entries = { 0 };
-	struct table table = { 0 };
+	VEC(struct entry) entries = {};
+	struct table table = {};
 
 	vec_each(row, &comparison->rows)
 		if (change_size(row->own[metric]) && (double)change_size(row->own[metric]) >= least &&
@@ -111,7 +111,7 @@ void section_changes(const struct sheet *sheet)
 {
 	struct comparison *comparison = comparison_build(sheet->report->base, sheet->profile);
 	uint32_t detailed = METRIC_BIT(sheet->metric);
-	struct table table = { 0 };
+	struct table table = {};
 
 	if (sheet->ranking & ~detailed)
 		detailed |= METRIC_BIT(METRIC_BYTES) | METRIC_BIT(METRIC_ALLOCS) | METRIC_BIT(METRIC_PEAK) |

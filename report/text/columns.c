@@ -16,7 +16,7 @@ static size_t step(const char **text)
 		return 1;
 	}
 
-	mbstate_t state = { 0 };
+	mbstate_t state = {};
 	wchar_t code = 0;
 	size_t length = mbrtowc(&code, *text, strnlen(*text, LONGEST_CHARACTER), &state);
 

@@ -84,13 +84,13 @@ static void add_key(const struct sheet *sheet, struct table *table, const struct
 
 void section_flat(const struct sheet *sheet, const struct flat *flat, enum flat_key key)
 {
-	struct picks picks = { 0 };
-	struct table table = { 0 };
+	struct picks picks = {};
+	struct table table = {};
 	size_t others = pick_rows(sheet, flat, key, USUAL_ROWS, &picks);
 	unsigned inherited = key == FLAT_CENTRES ? 0 : PART_SHARES;
 
 	add_key_columns(&table, key);
-	sheet_cost_columns(sheet, &table, EVERY_PART, inherited ? "individual" : NULL);
+	sheet_cost_columns(sheet, &table, EVERY_PART, inherited ? "individual" : nullptr);
 	sheet_cost_columns(sheet, &table, inherited, "inherited");
 	vec_each(pick, &picks) {
 		add_key(sheet, &table, pick->row, key);
@@ -106,7 +106,7 @@ void section_flat(const struct sheet *sheet, const struct flat *flat, enum flat_
 void section_regions(const struct sheet *sheet, const struct flat *flat)
 {
 	size_t limit = sheet_limit(sheet, USUAL_ROWS), count = 0;
-	struct table table = { 0 };
+	struct table table = {};
 
 	table_column(&table, "REGION", COLUMN_NAME);
 	table_column(&table, "entries", COLUMN_NUMBER);
@@ -131,8 +131,8 @@ void section_ranks(const struct sheet *sheet, const struct flat *flat)
 	const struct run *run = &sheet->profile->run;
 	struct sheet single = sheet_of_metric(sheet->out, sheet->report, sheet->metric);
 	bool mpi = run_main_process(run)->rank >= 0;
-	struct picks picks = { 0 };
-	struct table table = { 0 };
+	struct picks picks = {};
+	struct table table = {};
 
 	if (run->ranks < 2 || !sheet->profile->total[sheet->metric])
 		return;
@@ -144,7 +144,7 @@ void section_ranks(const struct sheet *sheet, const struct flat *flat)
 	table_column(&table, mpi ? "in rank" : "in run", COLUMN_NUMBER);
 	for (size_t i = 0; i <= picks.count; i++) {
 		const struct centre *centre = &sheet->profile->centres.items[i ? picks.items[i - 1].row->centre : ROOT];
-		bool rough = i ? sheet_is_rough(sheet, sheet->metric, NULL)
+		bool rough = i ? sheet_is_rough(sheet, sheet->metric, nullptr)
 			       : profile_estimates_total(sheet->profile, sheet->metric);
 
 		if (i && centre->kind == CENTRE_MAIN)

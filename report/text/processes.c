@@ -38,7 +38,7 @@ static void write_programs(const struct sheet *sheet)
 {
 	const struct run *run = &sheet->profile->run;
 	size_t limit = sheet_limit(sheet, USUAL_PROGRAMS);
-	struct table table = { 0 };
+	struct table table = {};
 
 	table_column(&table, "PROGRAM", COLUMN_NAME);
 	table_column(&table, "processes", COLUMN_NUMBER);
@@ -57,7 +57,7 @@ static void write_programs(const struct sheet *sheet)
 
 static void write_each_process(const struct sheet *sheet)
 {
-	struct table table = { 0 };
+	struct table table = {};
 
 	table_column(&table, "COMMAND", COLUMN_PATH);
 	table_column(&table, "pid", COLUMN_NUMBER);

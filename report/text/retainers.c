@@ -36,9 +36,9 @@ void section_retainers(const struct sheet *sheet)
 	static const char own[] = "own", retained[] = "retained";
 	struct retainers *retainers = retainers_build(sheet->profile);
 	double total = (double)sheet->profile->total[sheet->metric], least = total * sheet_threshold(sheet, 0.005);
-	struct table table = { 0 };
+	struct table table = {};
 
-	while (add_retainers(sheet, NULL, retainers, least) > sheet_limit(sheet, USUAL_RETAINER_ROWS))
+	while (add_retainers(sheet, nullptr, retainers, least) > sheet_limit(sheet, USUAL_RETAINER_ROWS))
 		least = least * 1.25 + 1;
 	table_column(&table, "RETAINER, and the sites of what it points to", COLUMN_NAME);
 	table_grouped_column(&table, "bytes", own);
@@ -49,7 +49,7 @@ void section_retainers(const struct sheet *sheet)
 	size_t rows = add_retainers(sheet, &table, retainers, least);
 
 	sheet_table(sheet, &table);
-	if (rows < add_retainers(sheet, NULL, retainers, 0))
+	if (rows < add_retainers(sheet, nullptr, retainers, 0))
 		sheet_say(sheet, "(what retains under %s is left out; --threshold=N shows more)",
 			  units_bytes(least).text);
 	retainers_destroy(retainers);

@@ -20,7 +20,7 @@ void section_rss(const struct sheet *sheet)
 		{ "the rest (stacks, globals, freed heap)", rss->rest, false },
 		{ "total", rss->total, false },
 	};
-	struct table table = { 0 };
+	struct table table = {};
 	char *title = xasprintf("RESIDENT SET, at %s", units_time((double)rss->time_ns).text);
 
 	table_column(&table, title, COLUMN_NAME);

@@ -49,7 +49,7 @@ double sheet_threshold(const struct sheet *sheet, double usual);
 
 void sheet_cost_columns(const struct sheet *sheet, struct table *table, unsigned parts, const char *group);
 
-/* `errors` is by metric, and NULL where they are not known. */
+/* `errors` is by metric, and null where they are not known. */
 bool sheet_is_rough(const struct sheet *sheet, enum metric metric, const uint64_t *errors);
 void sheet_cost_cells(const struct sheet *sheet, struct table *table, unsigned parts, const uint64_t *cost,
 		      const uint64_t *errors);
@@ -62,7 +62,7 @@ void sheet_place_cells(const struct sheet *sheet, struct table *table, const str
 void sheet_table(const struct sheet *sheet, struct table *table);
 
 /* Sentences, wrapped to fit; a paragraph has an empty line before it. */
-void sheet_say(const struct sheet *sheet, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void sheet_say(const struct sheet *sheet, const char *format, ...);
 #define sheet_paragraph(sheet, ...) (fputc('\n', (sheet)->out), sheet_say(sheet, __VA_ARGS__))
 
 #endif

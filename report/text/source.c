@@ -17,7 +17,7 @@ struct lines {
 };
 
 struct listing {
-	FILE *file; /* NULL if it was not found, or has ended */
+	FILE *file; /* null if it was not found, or has ended */
 	uint32_t lines_read;
 	VEC(char) text; /* of the last line, with its tabs expanded */
 };
@@ -26,7 +26,7 @@ static FILE *open_regular(const char *folder, const char *path, const struct she
 {
 	char *whole = xasprintf("%s%s%s", folder ? folder : "", folder ? "/" : "", path);
 	struct stat status;
-	FILE *file = stat(whole, &status) == 0 && S_ISREG(status.st_mode) ? fopen(whole, "re") : NULL;
+	FILE *file = stat(whole, &status) == 0 && S_ISREG(status.st_mode) ? fopen(whole, "re") : nullptr;
 
 	if (file && (uint64_t)status.st_mtime > sheet->profile->run.start_unix_ns / NS_PER_SECOND)
 		sheet_say(sheet, "This file is newer than the run, so its lines may have moved.");
@@ -38,12 +38,12 @@ static FILE *open_regular(const char *folder, const char *path, const struct she
 static FILE *open_source(const struct sheet *sheet, const char *path)
 {
 	const char *folder = sheet->report->source_dir;
-	FILE *file = NULL;
+	FILE *file = nullptr;
 
 	for (const char *end = path; folder && end && !file; end = strchr(end + 1, '/'))
 		file = open_regular(folder, end, sheet);
 	if (!file)
-		file = open_regular(NULL, path, sheet);
+		file = open_regular(nullptr, path, sheet);
 	if (!file)
 		sheet_say(sheet, "This file cannot be read; if it has moved, give --source-dir.");
 	return file;
@@ -70,7 +70,7 @@ static void add_source_text(struct table *table, struct listing *listing, uint32
 	for (; listing->file && listing->lines_read < line; listing->lines_read++)
 		if (!read_line(listing)) {
 			fclose(listing->file);
-			listing->file = NULL;
+			listing->file = nullptr;
 		}
 
 	char *clean = clean_text(listing->file ? listing->text.items : "");
@@ -106,7 +106,7 @@ static void write_listing(const struct sheet *sheet, const struct flat_row *cons
 	bool starts_here = centre->file == rows[0]->file && centre->line && centre->line <= rows[0]->line;
 	uint32_t next = starts_here ? centre->line : rows[0]->line,
 		 context = sheet->profile->query.all ? 10000 : CONTEXT_LINES;
-	struct table table = { 0 };
+	struct table table = {};
 
 	sheet_paragraph(sheet, "%s in %s", centre->name, rows[0]->file);
 
@@ -121,10 +121,10 @@ static void write_listing(const struct sheet *sheet, const struct flat_row *cons
 
 		for (; next < stop; next++) {
 			if (next == gap_start && stop - next > context + 1) {
-				add_line(sheet, &table, &listing, 0, NULL);
+				add_line(sheet, &table, &listing, 0, nullptr);
 				next = stop - context;
 			}
-			add_line(sheet, &table, &listing, next, NULL);
+			add_line(sheet, &table, &listing, next, nullptr);
 		}
 		if (i < count)
 			add_line(sheet, &table, &listing, next++, rows[i]);
@@ -153,7 +153,7 @@ static int by_line(const void *a, const void *b)
 void section_source(const struct sheet *sheet, const struct flat *lines)
 {
 	size_t limit = sheet_limit(sheet, USUAL_FUNCTIONS), listings = 0;
-	struct lines rows = { 0 };
+	struct lines rows = {};
 
 	vec_each(row, &lines->rows)
 		if (row->file && row->line && sheet_weight(sheet, row->inherited) > 0 &&

@@ -10,8 +10,8 @@ enum { FIGURE_WIDTH = 16, USUAL_ROWS = 15, MARGIN = 2 };
 
 const char *const stats_phase_names[PHASE_COUNT] = { "INIT", "MUT", "GC", "PROF", "CENSUS", "RP", "EXIT" };
 
-static void __attribute__((format(printf, 3, 4)))
-write_line(const struct sheet *sheet, uint64_t figure, const char *format, ...)
+[[gnu::format(printf, 3, 4)]] static void write_line(const struct sheet *sheet, uint64_t figure, const char *format,
+						     ...)
 {
 	va_list arguments;
 
@@ -201,7 +201,7 @@ static void write_messages(const struct sheet *sheet, bool sent)
 {
 	static const char *const titles[] = { "messages", "bytes", "largest", "mean", "time" };
 	struct table table = { .margin = MARGIN };
-	struct messages all = { 0 }, mpi = { 0 };
+	struct messages all = {}, mpi = {};
 
 	table_column(&table, sent ? "Sent by" : "Received by", COLUMN_NAME);
 	for (size_t i = 0; i < COUNT_OF(titles); i++)
@@ -232,11 +232,10 @@ static void write_selection(const struct sheet *sheet)
 			units_bytes((double)profile->total[METRIC_BYTES]).text);
 }
 
-bool stats_write(FILE *out, const struct report *report, struct error *err)
+bool stats_write(FILE *out, const struct report *report, struct error *)
 {
 	struct sheet sheet = sheet_of(out, report);
 
-	(void)err;
 	write_heap(&sheet);
 	write_ages(&sheet);
 	write_census(&sheet);

@@ -12,7 +12,7 @@ enum { LEADERS = 3, LEAD_WIDTH = 9, SHARE_WIDTH = 7, NARROWEST_NAME = 36, WIDEST
 
 static const struct flat_row *largest_below(const struct flat *flat, enum metric metric, const struct flat_row *bound)
 {
-	const struct flat_row *best = NULL;
+	const struct flat_row *best = nullptr;
 
 	vec_each(row, &flat->rows) {
 		bool below = !bound || row->own[metric] < bound->own[metric] ||
@@ -28,7 +28,7 @@ static void write_leaders(const struct sheet *sheet, const struct flat *flat, en
 {
 	double total = (double)sheet->profile->total[metric];
 	size_t room = sheet->report->width - LEAD_WIDTH;
-	const struct flat_row *row = largest_below(flat, metric, NULL);
+	const struct flat_row *row = largest_below(flat, metric, nullptr);
 
 	if (!row)
 		return;

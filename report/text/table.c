@@ -1,6 +1,5 @@
 #include "text/table.h"
 
-#include <stdbool.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/param.h>
@@ -145,7 +144,7 @@ static void print_row(const struct table *table, const struct table_cell *cell, 
 
 		struct table_cell shown = cell ? cell[i] : (struct table_cell){ column->title, 0 };
 		size_t width = shown.indent + columns_of(shown.text);
-		char *text = width > column->width ? fitted_text(column, shown, cuts) : NULL;
+		char *text = width > column->width ? fitted_text(column, shown, cuts) : nullptr;
 
 		if (text) {
 			shown = (struct table_cell){ text, 0 };
@@ -189,7 +188,7 @@ void table_print(struct table *table, FILE *out, size_t width)
 		fit(table, width);
 		fputc('\n', out);
 		print_groups(table, out);
-		print_row(table, NULL, out, cuts);
+		print_row(table, nullptr, out, cuts);
 	}
 	for (size_t i = 0; i < table->cells.count; i += table->columns.count)
 		print_row(table, &table->cells.items[i], out, cuts);

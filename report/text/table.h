@@ -18,7 +18,7 @@ enum column_kind {
 
 struct table_column {
 	const char *title;
-	const char *group; /* stands above the neighbours that share the pointer; may be NULL */
+	const char *group; /* stands above the neighbours that share the pointer; may be null */
 	enum column_kind kind;
 	size_t wanted, width;
 };
@@ -39,7 +39,7 @@ void table_column(struct table *table, const char *title, enum column_kind kind)
 void table_grouped_column(struct table *table, const char *title, const char *group); /* of numbers */
 
 void table_text(struct table *table, const char *text);
-void table_format(struct table *table, const char *format, ...) __attribute__((format(printf, 2, 3)));
+[[gnu::format(printf, 2, 3)]] void table_format(struct table *table, const char *format, ...);
 void table_indent(struct table *table, size_t indent); /* the last cell */
 
 /* Prints an empty line and the table, unless it has no rows, and frees it. */

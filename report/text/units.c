@@ -10,7 +10,7 @@
 struct figure units_count(double count)
 {
 	char digits[24];
-	struct figure figure = { 0 };
+	struct figure figure = {};
 	char *out = figure.text;
 
 	snprintf(digits, sizeof(digits), "%.0f", fabs(count));
@@ -41,14 +41,14 @@ static struct figure scaled(double value, const char *const *units)
 
 struct figure units_bytes(double bytes)
 {
-	return scaled(bytes, (const char *const[]){ "B", "kB", "MB", "GB", "TB", "PB", NULL });
+	return scaled(bytes, (const char *const[]){ "B", "kB", "MB", "GB", "TB", "PB", nullptr });
 }
 
 struct figure units_time(double ns)
 {
 	if (fabs(ns) <= 0.5)
 		return (struct figure){ "0 s" };
-	return scaled(ns, (const char *const[]){ "ns", "us", "ms", "s", NULL });
+	return scaled(ns, (const char *const[]){ "ns", "us", "ms", "s", nullptr });
 }
 
 struct figure units_percent(double part, double whole)

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 /* The linker sends every elf_file_open() here, so that the paths in the input are never opened. */
 bool open_no_file(struct elf_file *file, const char *path) __asm__("__wrap_elf_file_open");
 
-bool open_no_file(struct elf_file *file __attribute__((unused)), const char *path __attribute__((unused)))
+bool open_no_file(struct elf_file *file __attribute__((unused)), const char *)
 {
 	errno = ENOENT;
 	return false;
@@ -83,7 +83,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		abort();
 	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
 
-	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
+	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){});
 	struct profile *profile = profile_load((const char *[]){ path }, 1, &query, symbolizer, &err);
 
 	if (profile && !profile_lacks(profile, query.metric, query.by))

@@ -7,7 +7,8 @@ from .paths import BUILD, PROGRAMS, ROOT
 from .processes import run
 
 C_FLAGS = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT}/preload/include", f"-I{PROGRAMS}"]
-COMPILERS = {".c": ("gcc", C_FLAGS), ".cc": ("g++", ["-std=c++17", *C_FLAGS]), ".rs": ("rustc", ["-g"])}
+COMPILERS = {".c": ("gcc", ["-std=gnu23", *C_FLAGS]), ".cc": ("g++", ["-std=c++23", *C_FLAGS]),
+             ".rs": ("rustc", ["-g"])}
 
 
 @functools.cache

@@ -25,13 +25,13 @@ CENTRE void compute(double seconds)
 {
 	FOR_CPU_SECONDS(seconds)
 		for (int i = 0; i < 100000; i++)
-			used(NULL);
+			used(nullptr);
 }
 
 /* A list of `count` blocks. */
 CENTRE void *hold(int count)
 {
-	void *list = NULL;
+	void *list = nullptr;
 
 	while (count--) {
 		void **block = (void **)used(malloc(BLOCK_SIZE));

@@ -25,12 +25,12 @@ static void *play(void *number)
 	}
 	pthread_mutex_unlock(&turn);
 	pthread_barrier_wait(&barrier);
-	return NULL;
+	return nullptr;
 }
 
 int main(void)
 {
-	pthread_barrier_init(&barrier, NULL, MOST_THREADS);
+	pthread_barrier_init(&barrier, nullptr, MOST_THREADS);
 	play_in_threads(play, MOST_THREADS);
 	printf("%d\n", MOST_BLOCKS * BLOCK);
 	return 0;

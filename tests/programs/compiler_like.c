@@ -51,9 +51,9 @@ CENTRE void emit(double seconds)
 
 int main(int argc, char **argv)
 {
-	double seconds = argc > 2 ? strtod(argv[2], NULL) : 0.2;
+	double seconds = argc > 2 ? strtod(argv[2], nullptr) : 0.2;
 
-	parse(argc > 1 ? (int)strtol(argv[1], NULL, 10) : 1000, 0.75 * seconds);
+	parse(argc > 1 ? (int)strtol(argv[1], nullptr, 10) : 1000, 0.75 * seconds);
 	emit(0.25 * seconds);
 	used(hold(100));
 	return 0;

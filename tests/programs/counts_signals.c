@@ -17,7 +17,7 @@ int main(int argc, char **argv)
 	sigemptyset(&wanted);
 	for (size_t i = 0; i < sizeof(numbers) / sizeof(*numbers); i++)
 		sigaddset(&wanted, numbers[i]);
-	sigprocmask(SIG_BLOCK, &wanted, NULL);
+	sigprocmask(SIG_BLOCK, &wanted, nullptr);
 
 	struct pollfd inputs[] = { { signalfd(-1, &wanted, 0), POLLIN, 0 }, { STDIN_FILENO, POLLIN, 0 } };
 

@@ -36,7 +36,7 @@ static void *play(void *number)
 	empty(held, number ? 0 : blocks);
 	pthread_barrier_wait(&barrier);
 	empty(held, number ? blocks : 0);
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -45,7 +45,7 @@ int main(int argc, char **argv)
 
 	if (threads < 1 || threads > MOST_THREADS || (blocks = atoi(argv[2])) > MOST_BLOCKS)
 		return 2;
-	pthread_barrier_init(&barrier, NULL, threads);
+	pthread_barrier_init(&barrier, nullptr, threads);
 	play_in_threads(play, threads);
 	printf("%d\n", threads * blocks * BLOCK);
 	return 0;

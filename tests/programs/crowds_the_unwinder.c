@@ -27,7 +27,7 @@ CENTRE void fork_in_the_road(int steps)
 	}
 	release(hold(1));
 	for (int i = 0; i < 5000; i++)
-		used(NULL);
+		used(nullptr);
 }
 
 CENTRE void *wander(void *unused)
@@ -41,7 +41,7 @@ int main(void)
 	pthread_t threads[THREADS];
 
 	for (int i = 0; i < THREADS; i++)
-		pthread_create(&threads[i], NULL, wander, NULL);
+		pthread_create(&threads[i], nullptr, wander, nullptr);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 }

@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 	if (!strcmp(how, "kill"))
 		raise(SIGKILL);
 	if (!strcmp(how, "crash"))
-		*(volatile char *)used(NULL) = 0;
+		*(volatile char *)used(nullptr) = 0;
 	if (!strcmp(how, "overflow"))
 		overflow(0);
 	if (!strcmp(how, "abort"))
@@ -50,6 +50,6 @@ int main(int argc, char **argv)
 			free(used(malloc(1)));
 	}
 	if (!strcmp(how, "exec"))
-		execl("/bin/sh", "sh", "-c", "exit 3", (char *)NULL);
+		execl("/bin/sh", "sh", "-c", "exit 3", (char *)nullptr);
 	return 0;
 }

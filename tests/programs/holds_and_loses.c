@@ -16,13 +16,13 @@
 #include <ucontext.h>
 #include <unistd.h>
 
-#define MAP(size, flags, fd) mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | (flags), fd, 0)
+#define MAP(size, flags, fd) mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | (flags), fd, 0)
 
 enum { PAGE = 4096, WORKERS = 4, TABLE = 200000 };
 
 void *by_start, *by_middle, *by_empty, *by_guarded, *by_chain, *after_table, *table[TABLE];
 void **by_slack;
-__thread void *by_thread;
+thread_local void *by_thread;
 
 static sem_t ready;
 static const char *argument;
@@ -39,7 +39,7 @@ CENTRE void **lost(size_t size)
 
 CENTRE void lose_list(void)
 {
-	void **list = NULL;
+	void **list = nullptr;
 
 	for (int i = 0; i < 100; i++) {
 		void **block = lost(30);
@@ -69,7 +69,7 @@ CENTRE void lose_children(void)
 
 static void *realloc_nothing(size_t size)
 {
-	return realloc(used(NULL), size);
+	return realloc(used(nullptr), size);
 }
 
 static void *realloc_up(size_t size)
@@ -113,8 +113,8 @@ CENTRE void loses(void)
 	lose_behind_stale_pointers(512, realloc_nothing);
 	lose_behind_stale_pointers(2000, realloc_up);
 	lose_behind_stale_pointers(60000, malloc);
-	pthread_create(&thread, NULL, lose_in_thread, NULL);
-	pthread_join(thread, NULL);
+	pthread_create(&thread, nullptr, lose_in_thread, nullptr);
+	pthread_join(thread, nullptr);
 	lose_last();
 }
 
@@ -144,7 +144,7 @@ CENTRE void *wait_holding(void *name)
 	pthread_setname_np(pthread_self(), name);
 	by_thread = kept(10000);
 	sem_post(&ready);
-	poll(NULL, 0, -1);
+	poll(nullptr, 0, -1);
 	abort();
 	return used(block);
 }
@@ -158,7 +158,7 @@ CENTRE void holds(void)
 	by_middle = (char *)kept(2000) + 1999;
 	by_empty = kept(0);
 	by_thread = kept(3000);
-	pthread_key_create(&key, NULL);
+	pthread_key_create(&key, nullptr);
 	pthread_setspecific(key, kept(4000));
 	*(void **)MAP(PAGE, 0, open("/dev/zero", O_RDONLY)) = kept(5000);
 	by_slack = kept(10);
@@ -167,7 +167,7 @@ CENTRE void holds(void)
 	guard_block();
 	environ[0] = strcpy((char *)kept(7000), "A=B");
 	((void (*)(void *))dlsym(dlopen(argument, RTLD_NOW), "keep"))(kept(11000));
-	pthread_create(&thread, NULL, wait_holding, "waiter");
+	pthread_create(&thread, nullptr, wait_holding, "waiter");
 	sem_wait(&ready);
 
 	__attribute__((unused)) void *volatile local = kept(8000);
@@ -197,13 +197,13 @@ CENTRE void *juggle(void *unused)
 CENTRE void *end_soon(void *block)
 {
 	free(block);
-	return NULL;
+	return nullptr;
 }
 
 CENTRE void *start_threads(void *unused)
 {
-	for (pthread_t thread;; pthread_join(thread, NULL))
-		pthread_create(&thread, NULL, end_soon, kept(100));
+	for (pthread_t thread;; pthread_join(thread, nullptr))
+		pthread_create(&thread, nullptr, end_soon, kept(100));
 	return unused;
 }
 
@@ -222,10 +222,10 @@ CENTRE void busy(void)
 	pthread_t thread;
 
 	lose_list();
-	pthread_create(&thread, NULL, start_threads, NULL);
-	pthread_create(&thread, NULL, read_for_ever, NULL);
+	pthread_create(&thread, nullptr, start_threads, nullptr);
+	pthread_create(&thread, nullptr, read_for_ever, nullptr);
 	for (int i = 0; i < WORKERS; i++) {
-		pthread_create(&thread, NULL, i ? juggle : wait_holding, "waiter");
+		pthread_create(&thread, nullptr, i ? juggle : wait_holding, "waiter");
 		sem_wait(&ready);
 	}
 }
@@ -234,7 +234,7 @@ CENTRE void *outlive(void *main_thread)
 {
 	__attribute__((unused)) void *volatile local = kept(8000);
 
-	pthread_join((pthread_t)main_thread, NULL);
+	pthread_join((pthread_t)main_thread, nullptr);
 	exit(0);
 	return used(local);
 }
@@ -262,8 +262,8 @@ CENTRE void leaves(void)
 		error(256, 0, "exits inside libc");
 	if (strcmp(argument, "thread") == 0) {
 		free(local);
-		pthread_create(&thread, NULL, outlive, (void *)pthread_self());
-		pthread_exit(NULL);
+		pthread_create(&thread, nullptr, outlive, (void *)pthread_self());
+		pthread_exit(nullptr);
 	}
 	getcontext(&there);
 	there.uc_stack = (stack_t){ .ss_sp = kept(200000), .ss_size = 200000 };
@@ -280,7 +280,7 @@ CENTRE void forks(void)
 		lose_list();
 		return;
 	}
-	wait(NULL);
+	wait(nullptr);
 }
 
 /* A table, and a long chain through blocks of many rows in no order. */

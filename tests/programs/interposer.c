@@ -12,7 +12,7 @@ static ssize_t counting_write(int fd, const void *data, size_t size)
 }
 
 #ifdef INDIRECT
-static __attribute__((used)) __typeof__(write) *choose_write(void)
+static __attribute__((used)) typeof(write) *choose_write(void)
 {
 	return counting_write;
 }

@@ -34,16 +34,16 @@ CENTRE void *choose(unsigned path, int steps)
 
 CENTRE void *keep_busy(void *counter)
 {
-	void *held[HELD] = { 0 };
+	void *held[HELD] = {};
 
 	for (unsigned turn = 0; thread_seconds() < seconds; turn++) {
 		release(held[turn % HELD]);
 		held[turn % HELD] = choose(turn, depth);
 		++*(atomic_long *)counter;
 		for (int i = 0; i < 20000; i++)
-			used(NULL);
+			used(nullptr);
 	}
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -56,10 +56,10 @@ int main(int argc, char **argv)
 		return 2;
 	seconds = atof(argv[1]);
 	depth = atoi(argv[2]);
-	progress = mmap(NULL, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	progress = mmap(nullptr, sizeof *progress, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	for (int i = 0; i < THREADS; i++)
-		pthread_create(&threads[i], NULL, keep_busy, progress);
+		pthread_create(&threads[i], nullptr, keep_busy, progress);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

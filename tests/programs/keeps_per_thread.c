@@ -1,5 +1,5 @@
 /* A plugin whose thread-local data is too large for the room set aside at start-up, so that it comes from malloc. */
-__thread void *in_plugin[1000];
+thread_local void *in_plugin[1000];
 
 void keep(void *block);
 

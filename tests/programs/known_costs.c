@@ -17,7 +17,7 @@ struct cost {
 };
 
 static struct cost costs[MOST_THREADS][MOST_FUNCTIONS];
-static __thread struct cost *own_costs;
+static thread_local struct cost *own_costs;
 static int threads, rounds;
 
 #define COST()                                                                                                         \
@@ -132,7 +132,7 @@ CENTRE void aligned_blocks(void)
 
 CENTRE void growing_block(void)
 {
-	void *block = NULL;
+	void *block = nullptr;
 
 	for (size_t size = 100; size <= 400; size += 100)
 		block = COUNTED(realloc(block, size), size);
@@ -209,13 +209,13 @@ CENTRE void *play(void *number)
 	own_costs = costs[(intptr_t)number];
 	random_state = (uintptr_t)number;
 	scenario();
-	return NULL;
+	return nullptr;
 }
 
 static void print_costs(void)
 {
 	for (int i = 0; i < MOST_FUNCTIONS; i++) {
-		struct cost sum = { 0 };
+		struct cost sum = {};
 
 		for (int thread = 0; thread < threads; thread++) {
 			sum.seconds += costs[thread][i].seconds;

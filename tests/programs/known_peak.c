@@ -83,7 +83,7 @@ CENTRE void *play(void *thread)
 		empty((int)(long)thread);
 	}
 	churn();
-	return NULL;
+	return nullptr;
 }
 
 int main(int argc, char **argv)
@@ -93,14 +93,14 @@ int main(int argc, char **argv)
 			shape = &shapes[i];
 	if (!shape || (threads = atoi(argv[2])) > MOST_THREADS)
 		return 2;
-	pthread_barrier_init(&barrier, NULL, threads);
+	pthread_barrier_init(&barrier, nullptr, threads);
 	play_in_threads(play, threads);
 
 	long peak = shape->scratch_size + (shape->first_size ? shape->first_size - shape->small : 0);
 
 	for (int i = 0; i < shape->blocks; i++)
 		peak += size_of(i);
-	setvbuf(stdout, NULL, _IONBF, 0); /* a buffer would outweigh the tiny heaps */
+	setvbuf(stdout, nullptr, _IONBF, 0); /* a buffer would outweigh the tiny heaps */
 	printf("%ld\n", peak > shape->churn_size ? peak : shape->churn_size);
 	return 0;
 }

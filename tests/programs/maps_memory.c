@@ -24,17 +24,17 @@ static inline __attribute__((always_inline)) char *map(void *at, size_t size, in
 
 CENTRE void keep_3(void)
 {
-	map(NULL, 3 * MIB - 100, WRITABLE);
+	map(nullptr, 3 * MIB - 100, WRITABLE);
 }
 
 CENTRE void map_50_briefly(void)
 {
-	munmap(map(NULL, 50 * MIB, WRITABLE), 50 * MIB);
+	munmap(map(nullptr, 50 * MIB, WRITABLE), 50 * MIB);
 }
 
 CENTRE void cut_10_to_6(void)
 {
-	char *memory = map(NULL, 10 * MIB, WRITABLE);
+	char *memory = map(nullptr, 10 * MIB, WRITABLE);
 
 	munmap(memory, MIB);
 	munmap(memory + 4 * MIB, 2 * MIB);
@@ -44,7 +44,7 @@ CENTRE void cut_10_to_6(void)
 
 CENTRE char *map_2(void)
 {
-	return map(NULL, 2 * MIB, WRITABLE);
+	return map(nullptr, 2 * MIB, WRITABLE);
 }
 
 CENTRE void grow_to_7(char *memory)
@@ -54,7 +54,7 @@ CENTRE void grow_to_7(char *memory)
 
 CENTRE char *reserve(void)
 {
-	return map(NULL, 1000 * MIB, PROT_NONE);
+	return map(nullptr, 1000 * MIB, PROT_NONE);
 }
 
 CENTRE void commit_5_keep_4(char *room)
@@ -97,7 +97,7 @@ CENTRE void shapes(void)
 CENTRE void *churn(void *unused)
 {
 	for (int i = 0; i < ROUNDS; i++)
-		munmap(map(NULL, 2 * PAGE, WRITABLE), i % 10 ? 2 * PAGE : PAGE);
+		munmap(map(nullptr, 2 * PAGE, WRITABLE), i % 10 ? 2 * PAGE : PAGE);
 	return unused;
 }
 
@@ -106,9 +106,9 @@ CENTRE void threads(void)
 	pthread_t all[THREADS];
 
 	for (int i = 0; i < THREADS; i++)
-		pthread_create(&all[i], NULL, churn, NULL);
+		pthread_create(&all[i], nullptr, churn, nullptr);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(all[i], NULL);
+		pthread_join(all[i], nullptr);
 }
 
 CENTRE void forks(void)
@@ -119,7 +119,7 @@ CENTRE void forks(void)
 		keep_3();
 		munmap(inherited, 2 * MIB);
 	}
-	wait(NULL);
+	wait(nullptr);
 }
 
 int main(int argc, char **argv)

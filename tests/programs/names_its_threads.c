@@ -20,17 +20,17 @@ int main(void)
 	pthread_t threads[THREADS];
 	char name[16];
 
-	pthread_barrier_init(&all_named, NULL, THREADS + 1);
+	pthread_barrier_init(&all_named, nullptr, THREADS + 1);
 	for (int i = 0; i < THREADS; i++) {
 		snprintf(name, sizeof(name), "worker-%d", i);
-		if (pthread_create(&threads[i], NULL, work, NULL))
+		if (pthread_create(&threads[i], nullptr, work, nullptr))
 			return 1;
 		for (int delay = 0; delay < 1000 * i; delay++)
-			used(NULL);
+			used(nullptr);
 		pthread_setname_np(threads[i], name);
 	}
 	pthread_barrier_wait(&all_named);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return 0;
 }

@@ -12,7 +12,7 @@
 
 enum { LONGEST_CHAIN = 12, SIGNAL_STACK = 256 << 10, TRAP_FLAG = 0x100 };
 
-static __thread int links_left;
+static thread_local int links_left;
 static volatile sig_atomic_t stepping;
 static int rounds, scripts;
 
@@ -36,7 +36,7 @@ CENTRE void with_alloca(void)
 
 CENTRE void realigned(void)
 {
-	_Alignas(64) char buffer[64];
+	alignas(64) char buffer[64];
 
 	used(buffer);
 	go_on();
@@ -45,7 +45,7 @@ CENTRE void realigned(void)
 /* gcc finds this one's caller through a DWARF expression. */
 CENTRE void realigned_with_alloca(long a, long b, long c, long d, long e, long f, long on_the_stack)
 {
-	_Alignas(128) char buffer[128];
+	alignas(128) char buffer[128];
 
 	used(buffer);
 	used(alloca(a + b + c + d + e + f + on_the_stack));
@@ -82,9 +82,8 @@ CENTRE void raises(void)
 	raise(between(0, 1) ? SIGUSR1 : SIGUSR2);
 }
 
-CENTRE void handles(int number)
+CENTRE void handles(int)
 {
-	(void)number;
 	go_on();
 }
 
@@ -114,7 +113,7 @@ CENTRE void go_on(void)
 
 CENTRE void realigned_leaf(size_t size)
 {
-	_Alignas(64) char buffer[64];
+	alignas(64) char buffer[64];
 
 	used(buffer);
 	used(alloca(size));
@@ -219,7 +218,7 @@ CENTRE void *play(void *seed)
 	const stack_t alternate = { .ss_sp = malloc(SIGNAL_STACK), .ss_size = SIGNAL_STACK };
 	char *other_stack = malloc(SIGNAL_STACK);
 
-	sigaltstack(&alternate, NULL);
+	sigaltstack(&alternate, nullptr);
 	random_state = (uintptr_t)seed;
 	for (int i = 0; i < rounds; i++) {
 		links_left = (int)between(0, LONGEST_CHAIN - 1);
@@ -228,7 +227,7 @@ CENTRE void *play(void *seed)
 		else
 			go_on();
 	}
-	return NULL;
+	return nullptr;
 }
 
 /* Each one's thread takes over the last one's slot and stack. */
@@ -236,8 +235,8 @@ CENTRE void *play(void *seed)
 	CENTRE void name(void)                                                                                         \
 	{                                                                                                              \
 		pthread_t thread;                                                                                      \
-		pthread_create(&thread, NULL, play, NULL);                                                             \
-		pthread_join(thread, NULL);                                                                            \
+		pthread_create(&thread, nullptr, play, nullptr);                                                       \
+		pthread_join(thread, nullptr);                                                                         \
 		usleep(20000);                                                                                         \
 	}
 
@@ -254,9 +253,9 @@ int main(int argc, char **argv)
 		return 2;
 	rounds = atoi(argv[2]);
 	scripts = argc > 3 ? atoi(argv[3]) : 0;
-	sigaction(SIGUSR1, &in_place, NULL);
-	sigaction(SIGUSR2, &elsewhere, NULL);
-	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = handles_a_step, .sa_flags = SA_SIGINFO }, NULL);
+	sigaction(SIGUSR1, &in_place, nullptr);
+	sigaction(SIGUSR2, &elsewhere, nullptr);
+	sigaction(SIGTRAP, &(struct sigaction){ .sa_sigaction = handles_a_step, .sa_flags = SA_SIGINFO }, nullptr);
 	play_in_threads(play, threads);
 	if (scripts) {
 		shares_out_the_stack();

@@ -29,7 +29,7 @@ static void *play(void *number)
 		churn_small();
 	while (!number && __atomic_load_n(&done, __ATOMIC_RELAXED) < THREADS - 1)
 		free(used(malloc(LARGE)));
-	return NULL;
+	return nullptr;
 }
 
 int main(void)

@@ -42,8 +42,8 @@ int main(int argc, char **argv)
 	pthread_t thread;
 
 	kept = malloc(2002);
-	pthread_create(&thread, NULL, thread_runs, NULL);
-	pthread_join(thread, NULL);
+	pthread_create(&thread, nullptr, thread_runs, nullptr);
+	pthread_join(thread, nullptr);
 	if (argc > 2)
 		churn();
 	return argc < 2 || !dlopen(argv[1], RTLD_NOW) || atexit(program_ends);

@@ -36,12 +36,12 @@ int main(int argc, char **argv)
 	first();
 	usleep(200000);
 	for (int i = 0; i < 2; i++)
-		pthread_create(&threads[i], NULL, second, NULL);
+		pthread_create(&threads[i], nullptr, second, nullptr);
 	for (int i = 0; i < 2; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	if (!strcmp(how, "killed"))
 		raise(SIGKILL);
 	if (!strcmp(how, "exec"))
-		execl(argv[0], argv[0], NULL);
-	return used(malloc((size_t)argc << 62)) != NULL;
+		execl(argv[0], argv[0], nullptr);
+	return used(malloc((size_t)argc << 62)) != nullptr;
 }

@@ -7,7 +7,6 @@
 #include <malloc.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdbool.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -25,12 +24,12 @@ struct stack {
 typedef int main_function(int, char **, char **);
 
 static main_function *profilers_main;
-static __typeof__(unw_backtrace) *plain_backtrace;
+static typeof(unw_backtrace) *plain_backtrace;
 static struct dl_find_object profiler, shim;
 static uintptr_t signal_return, coroutine_exit;
 static struct stack *buckets[BUCKETS], *unused;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static __thread bool ignoring __attribute__((tls_model("initial-exec")));
+static thread_local bool ignoring __attribute__((tls_model("initial-exec")));
 
 static bool lies_in(const struct dl_find_object *object, const void *address)
 {
@@ -69,7 +68,7 @@ static struct stack *current_stack(void)
 	for (link = &buckets[(hash >> 32) % BUCKETS]; *link; link = &(*link)->next)
 		if (memcmp(&(*link)->depth, &found->depth, (found->depth + 1) * sizeof(uint64_t)) == 0)
 			return *link;
-	*(unused = (struct stack *)&found->frames[found->depth]) = (struct stack){ 0 };
+	*(unused = (struct stack *)&found->frames[found->depth]) = (struct stack){};
 	return *link = found;
 }
 
@@ -89,10 +88,10 @@ static void *counted(void *block, size_t size)
 	return block;
 }
 
-extern __typeof__(malloc) __libc_malloc;
-extern __typeof__(calloc) __libc_calloc;
-extern __typeof__(realloc) __libc_realloc;
-extern __typeof__(memalign) __libc_memalign;
+extern typeof(malloc) __libc_malloc;
+extern typeof(calloc) __libc_calloc;
+extern typeof(realloc) __libc_realloc;
+extern typeof(memalign) __libc_memalign;
 
 void *malloc(size_t size)
 {
@@ -124,9 +123,9 @@ static uintptr_t find_signal_return(void)
 {
 	struct sigaction action;
 
-	sigaction(SIGURG, NULL, &action);
-	sigaction(SIGURG, &action, NULL);
-	sigaction(SIGURG, NULL, &action);
+	sigaction(SIGURG, nullptr, &action);
+	sigaction(SIGURG, &action, nullptr);
+	sigaction(SIGURG, nullptr, &action);
 	return (uintptr_t)action.sa_restorer;
 }
 
@@ -135,7 +134,7 @@ static uintptr_t find_coroutine_exit(void)
 	static uintptr_t stack[16];
 	ucontext_t context = { .uc_stack = { .ss_sp = stack, .ss_size = sizeof(stack) } };
 
-	makecontext(&context, NULL, 0);
+	makecontext(&context, nullptr, 0);
 	return *(uintptr_t *)context.uc_mcontext.gregs[REG_RSP];
 }
 
@@ -150,7 +149,7 @@ static int run_main(int count, char **arguments, char **environment)
 	signal_return = find_signal_return();
 	coroutine_exit = find_coroutine_exit();
 	plain_backtrace = dlsym(dlopen("libunwind.so.8", RTLD_NOW | RTLD_LOCAL), "unw_backtrace");
-	unused = mmap(NULL, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+	unused = mmap(nullptr, FILE_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	close(fd);
 
 	int status = profilers_main(count, arguments, environment);
@@ -162,7 +161,7 @@ static int run_main(int count, char **arguments, char **environment)
 int __libc_start_main(main_function *main, int count, char **arguments, void *init, void *fini, void *loader_fini,
 		      void *stack)
 {
-	__typeof__(__libc_start_main) *next = dlsym(RTLD_NEXT, "__libc_start_main");
+	typeof(__libc_start_main) *next = dlsym(RTLD_NEXT, "__libc_start_main");
 
 	profilers_main = main;
 	return next(run_main, count, arguments, init, fini, loader_fini, stack);

@@ -9,7 +9,7 @@
 
 enum { MOST_THREADS = 64 };
 
-static __thread uint64_t random_state;
+static thread_local uint64_t random_state;
 
 static inline size_t between(size_t least, size_t most)
 {
@@ -23,10 +23,10 @@ static inline void play_in_threads(void *(*play)(void *), int count)
 	pthread_t others[MOST_THREADS];
 
 	for (long i = 1; i < count; i++)
-		pthread_create(&others[i], NULL, play, (void *)i);
-	play(NULL);
+		pthread_create(&others[i], nullptr, play, (void *)i);
+	play(nullptr);
 	for (long i = 1; i < count; i++)
-		pthread_join(others[i], NULL);
+		pthread_join(others[i], nullptr);
 }
 
 #endif

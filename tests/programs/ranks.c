@@ -132,7 +132,7 @@ CENTRE void collectives(void)
 	MPI_Bcast(in, 10, MPI_INT, ROOT, MPI_COMM_WORLD);
 	MPI_Reduce(out, in, 20, MPI_INT, MPI_SUM, ROOT, MPI_COMM_WORLD);
 	MPI_Gather(out, 3, MPI_INT, in, 3, at_root, ROOT, MPI_COMM_WORLD);
-	MPI_Scatterv(out, rank == ROOT ? counts : NULL, offsets, at_root, in, counts[rank], MPI_INT, ROOT,
+	MPI_Scatterv(out, rank == ROOT ? counts : nullptr, offsets, at_root, in, counts[rank], MPI_INT, ROOT,
 		     MPI_COMM_WORLD);
 	MPI_Allgatherv(MPI_IN_PLACE, 5, MPI_DATATYPE_NULL, in, counts, offsets, MPI_INT, MPI_COMM_WORLD);
 	MPI_Alltoall(out, 2, MPI_INT, in, 2, MPI_INT, MPI_COMM_WORLD);

@@ -15,7 +15,7 @@ CENTRE void replace(int count)
 	for (int i = 0; i < count; i++) {
 		if (i % 2) {
 			free(blocks[i]);
-			blocks[i] = NULL;
+			blocks[i] = nullptr;
 		}
 		blocks[i] = used(realloc(blocks[i], SIZE));
 	}
@@ -31,7 +31,7 @@ int main(int argc, char **argv)
 		blocks[i] = used(malloc(SIZE));
 	for (int generation = 0; generation < atoi(argv[2]); generation++) {
 		if (fork() != 0)
-			return wait(NULL) < 0;
+			return wait(nullptr) < 0;
 		for (int i = 0; i < 300000; i++)
 			free(used(malloc(2000)));
 		replace(count);

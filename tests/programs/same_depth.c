@@ -14,14 +14,14 @@ CENTRE void allocate(int which)
 		free(used(malloc(1)));
 	if (which & AFTER)
 		free(used(malloc(100)));
-	used(NULL);
+	used(nullptr);
 }
 
 CENTRE void sink(int which)
 {
 	used(alloca((uintptr_t)__builtin_frame_address(0) - floor_sp));
 	allocate(which);
-	used(NULL);
+	used(nullptr);
 }
 
 #define CALLER(name)                                                                                                   \

@@ -49,9 +49,9 @@ CENTRE void regions(void)
 	pthread_t other;
 
 	prof_leave(); /* one too many */
-	pthread_create(&other, NULL, parse_often, NULL);
-	parse_often(NULL);
-	pthread_join(other, NULL);
+	pthread_create(&other, nullptr, parse_often, nullptr);
+	parse_often(nullptr);
+	pthread_join(other, nullptr);
 	begin_request("request");
 	compute(0.2);
 	release(hold(5));
@@ -69,7 +69,7 @@ CENTRE void forks(void)
 	if (fork() == 0)
 		parse();
 	else
-		wait(NULL);
+		wait(nullptr);
 	prof_leave();
 	release(hold(1));
 }

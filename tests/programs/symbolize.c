@@ -59,7 +59,7 @@ static struct symbol_options read_options(int argc, char **argv)
 		options.full_names |= letter == 'f';
 		options.dwarf_limit |= letter == 's';
 	}
-	options.debug_dir_count = debug_dir != NULL;
+	options.debug_dir_count = debug_dir != nullptr;
 	return options;
 }
 
@@ -69,11 +69,11 @@ static struct binary *open_binary(struct symbolizer *symbolizer, char **words)
 	struct binary_identity identity = { .path = words[0],
 					    .build_id = id,
 					    .build_id_size = strnlen(words[1], 2 * sizeof(id)) / 2,
-					    .file_size = strtoull(words[2], NULL, 10),
-					    .file_mtime_ns = strtoull(words[3], NULL, 10) };
+					    .file_size = strtoull(words[2], nullptr, 10),
+					    .file_mtime_ns = strtoull(words[3], nullptr, 10) };
 
 	for (size_t i = 0; i < identity.build_id_size; i++)
-		id[i] = (uint8_t)strtoul((char[]){ words[1][2 * i], words[1][2 * i + 1], '\0' }, NULL, 16);
+		id[i] = (uint8_t)strtoul((char[]){ words[1][2 * i], words[1][2 * i + 1], '\0' }, nullptr, 16);
 	return symbolizer_binary(symbolizer, &identity);
 }
 
@@ -82,11 +82,11 @@ int main(int argc, char **argv)
 	struct symbol_options options = read_options(argc, argv);
 	struct symbolizer *symbolizer = symbolizer_create(&options);
 	struct binary *binary = open_binary(symbolizer, argv + optind);
-	VEC(struct question) questions = { 0 };
+	VEC(struct question) questions = {};
 	json_t *answers = json_array();
 
 	for (char line[64]; fgets(line, sizeof(line), stdin);) {
-		vec_push(&questions, (struct question){ line[0], strtoull(line + 1, NULL, 16) });
+		vec_push(&questions, (struct question){ line[0], strtoull(line + 1, nullptr, 16) });
 		if (line[0] == 'c')
 			binary_resolve(binary, vec_last(&questions)->address);
 	}

@@ -3,7 +3,6 @@
 #include "chores.h"
 
 #include <poll.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -50,8 +49,8 @@ int main(void)
 	char line[16] = "";
 
 	if (fork())
-		return wait(NULL) < 0;
-	setbuf(stdin, NULL);
+		return wait(nullptr) < 0;
+	setbuf(stdin, nullptr);
 	while (fgets(line, sizeof(line), stdin)) {
 		if (strcmp(line, "early\n") == 0)
 			early();

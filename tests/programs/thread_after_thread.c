@@ -17,10 +17,10 @@ int main(int argc, char **argv)
 
 	for (int left = argc > 1 ? atoi(argv[1]) : 0; left > 0; left -= BATCH) {
 		for (int i = 0; i < BATCH; i++)
-			if (pthread_create(&threads[i], NULL, live_briefly, NULL))
+			if (pthread_create(&threads[i], nullptr, live_briefly, nullptr))
 				return 1;
 		for (int i = 0; i < BATCH; i++)
-			pthread_join(threads[i], NULL);
+			pthread_join(threads[i], nullptr);
 	}
 	return 0;
 }

@@ -44,5 +44,5 @@ int main(void)
 
 	if (fork() == 0)
 		in_child(blocks);
-	return wait(NULL) < 0;
+	return wait(nullptr) < 0;
 }

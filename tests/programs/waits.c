@@ -45,7 +45,7 @@ static int main_thread_sleeps(void)
 
 	assert(read(fd, text, sizeof(text) - 1) > 0);
 	close(fd);
-	return strstr(text, ") S ") != NULL;
+	return strstr(text, ") S ") != nullptr;
 }
 
 /* Returns WAIT_MS after the main thread has blocked. */
@@ -95,9 +95,9 @@ BLOCKED(mutex, pthread_mutex_lock(&mutex), (pthread_mutex_lock(&mutex), pthread_
 BLOCKED(rwlock, pthread_rwlock_wrlock(&rwlock), pthread_rwlock_rdlock(&rwlock), pthread_rwlock_unlock(&rwlock))
 BLOCKED(condition, , await_condition(), pthread_cond_signal(&condition))
 BLOCKED(semaphore, , sem_wait(&semaphore), sem_post(&semaphore))
-BLOCKED(futex, , syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, NULL),
+BLOCKED(futex, , syscall(SYS_futex, &word, FUTEX_WAIT_PRIVATE, 0, nullptr),
 	syscall(SYS_futex, &word, FUTEX_WAKE_PRIVATE, 1))
-BLOCKED(join, , pthread_join(other, NULL), )
+BLOCKED(join, , pthread_join(other, nullptr), )
 BLOCKED(poll, , poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1, -1), FEED)
 BLOCKED(epoll, , await_event(), FEED)
 BLOCKED(read, , DRAIN, FEED)
@@ -113,7 +113,7 @@ CENTRE void in_child(void)
 		usleep(WAIT_MS * 1000);
 		_exit(0);
 	}
-	waitpid(child, NULL, 0);
+	waitpid(child, nullptr, 0);
 }
 
 #define BLOCK(name) block(#name, in_##name, against_##name)
@@ -126,7 +126,7 @@ static void block(const char *name, void (*call)(pthread_t), void *(*against)(vo
 	assert(pipe(ends) == 0);
 	fcntl(ends[1], F_SETPIPE_SZ, PIPE_SIZE);
 	ready = 0;
-	pthread_create(&other, NULL, against, NULL);
+	pthread_create(&other, nullptr, against, nullptr);
 	while (!ready)
 		usleep(1000);
 
@@ -136,7 +136,7 @@ static void block(const char *name, void (*call)(pthread_t), void *(*against)(vo
 	call(other);
 	printf("%s %ld\n", name, now_us() - start);
 	if (call != in_join)
-		pthread_join(other, NULL);
+		pthread_join(other, nullptr);
 }
 
 static void blocking(void)
@@ -154,7 +154,7 @@ CENTRE void never_blocked(void)
 {
 	pthread_t other;
 
-	pthread_create(&other, NULL, idle, NULL);
+	pthread_create(&other, nullptr, idle, nullptr);
 	pthread_detach(other);
 	for (int i = 0; i < 1000; i++) {
 		assert(!pthread_mutex_lock(&mutex) && !pthread_mutex_unlock(&mutex));
@@ -179,7 +179,7 @@ CENTRE void over_socket(void)
 	assert(socketpair(AF_UNIX, SOCK_DGRAM, 0, ends) == 0);
 	assert(send(ends[1], data, 70, 0) == 70 && sendmmsg(ends[1], batch, 2, 0) == 2);
 	assert(recv(ends[0], data, sizeof(data), MSG_PEEK) == 70 && recv(ends[0], data, sizeof(data), 0) == 70);
-	assert(recvmmsg(ends[0], batch, 2, 0, NULL) == 2);
+	assert(recvmmsg(ends[0], batch, 2, 0, nullptr) == 2);
 	assert(recv(ends[0], data, 1, MSG_DONTWAIT) == -1 && errno == EAGAIN);
 }
 
@@ -229,7 +229,7 @@ static void *wait_for_ever(void *how)
 	} else {
 		(void)fgetc(how);
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void keeps_cancellation(void)
@@ -238,7 +238,7 @@ static void keeps_cancellation(void)
 	pthread_t thread;
 
 	for (size_t i = 0; i < sizeof(ways) / sizeof(ways[0]); i++) {
-		pthread_create(&thread, NULL, wait_for_ever, ways[i]);
+		pthread_create(&thread, nullptr, wait_for_ever, ways[i]);
 		usleep(WAIT_MS * 1000);
 		pthread_cancel(thread);
 		assert(!pthread_join(thread, &result) && result == PTHREAD_CANCELED);
@@ -249,13 +249,13 @@ static void keeps_cancellation(void)
 static void keeps_errors(void)
 {
 	pthread_mutex_t checking = PTHREAD_ERRORCHECK_MUTEX_INITIALIZER_NP;
-	const struct timespec past = { 0 }, bad = { .tv_nsec = -1 };
+	const struct timespec past = {}, bad = { .tv_nsec = -1 };
 
 	assert(!dlopen("no such library", RTLD_LAZY));
 	errno = EDOM;
 	FEED, DRAIN;
 	assert(!pthread_mutex_lock(&checking) && pthread_mutex_lock(&checking) == EDEADLK);
-	assert(!nanosleep(&(struct timespec){ .tv_nsec = 100000 }, NULL) && errno == EDOM);
+	assert(!nanosleep(&(struct timespec){ .tv_nsec = 100000 }, nullptr) && errno == EDOM);
 	assert(strstr(dlerror(), "no such library"));
 	assert(read(-1, data, 1) == -1 && errno == EBADF);
 	assert(!sem_wait(&semaphore) && sem_timedwait(&semaphore, &past) == -1 && errno == ETIMEDOUT);
@@ -270,9 +270,9 @@ __asm__(".symver old_timedwait, pthread_cond_timedwait@GLIBC_2.2.5");
 static void keeps_versions(void)
 {
 	static const void *const nothing[8];
-	void *old[8] = { 0 };
+	void *old[8] = {};
 
-	assert(old_timedwait(old, &mutex, &(struct timespec){ 0 }) == ETIMEDOUT);
+	assert(old_timedwait(old, &mutex, &(struct timespec){}) == ETIMEDOUT);
 	assert(old[0] && !memcmp(old + 1, nothing, sizeof(old) - sizeof(*old)));
 }
 
@@ -282,9 +282,8 @@ static void contracts(void)
 	keeps_cancellation(), keeps_errors(), keeps_versions();
 }
 
-static void on_alarm(int number)
+static void on_alarm(int)
 {
-	(void)number;
 	FEED, DRAIN;
 	word++;
 }
@@ -296,7 +295,7 @@ static void from_handlers(void)
 
 	assert(pipe(ends) == 0 && pipe(other) == 0);
 	signal(SIGALRM, on_alarm);
-	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, NULL);
+	setitimer(ITIMER_REAL, &(struct itimerval){ { 0, 200 }, { 0, 200 } }, nullptr);
 	while (word < 500) {
 		release(hold(20));
 		assert(write(other[1], data, 2) == 2 && read(other[0], data, 2) == 2);
@@ -331,8 +330,8 @@ CENTRE void hangs(void)
 	pthread_t other;
 
 	pthread_mutex_lock(&mutex);
-	pthread_create(&other, NULL, stuck, NULL);
-	pthread_join(other, NULL);
+	pthread_create(&other, nullptr, stuck, nullptr);
+	pthread_join(other, nullptr);
 }
 
 static void escapes(void)

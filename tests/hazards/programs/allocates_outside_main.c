@@ -40,6 +40,6 @@ int main(void)
 {
 	atexit(at_exit);
 	work(0.1);
-	pthread_detach(start_thread(never_finishes, NULL));
+	pthread_detach(start_thread(never_finishes, nullptr));
 	return 0;
 }

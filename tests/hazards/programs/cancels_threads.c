@@ -28,7 +28,7 @@ int main(void)
 {
 	for (int round = 0; round < 16; round++) {
 		started = cancel_sent = cleaned_up = 0;
-		pthread_t thread = start_thread(worker, NULL);
+		pthread_t thread = start_thread(worker, nullptr);
 		while (!started)
 			sched_yield();
 		pthread_cancel(thread);

@@ -32,6 +32,6 @@ int main(void)
 		confined_child();
 	expect_exit(child, 7);
 	confine();
-	pthread_join(start_thread(confined_thread, NULL), NULL);
+	pthread_join(start_thread(confined_thread, nullptr), nullptr);
 	return ok();
 }

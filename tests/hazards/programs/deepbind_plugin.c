@@ -12,7 +12,7 @@ char *exchange(char *gift)
 	free(gift);
 	churn();
 	char *reply = malloc(5000);
-	return reply ? strcpy(reply, "from the plugin") : NULL;
+	return reply ? strcpy(reply, "from the plugin") : nullptr;
 }
 
 #else

@@ -3,7 +3,7 @@
 
 enum { ALIGNMENT = 16 };
 
-static _Alignas(ALIGNMENT) char arena[16 << 20];
+static alignas(ALIGNMENT) char arena[16 << 20];
 static size_t used;
 
 /* Each block follows its size. Nothing is reused, so all is zero. */
@@ -44,7 +44,7 @@ static void *compute(void *unused)
 
 int main(void)
 {
-	compute(NULL);
-	pthread_join(start_thread(compute, NULL), NULL);
+	compute(nullptr);
+	pthread_join(start_thread(compute, nullptr), nullptr);
 	return ok();
 }

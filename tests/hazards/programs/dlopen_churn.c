@@ -6,7 +6,7 @@
 
 #ifdef PLUGIN
 
-static __thread int calls;
+static thread_local int calls;
 
 int count_call(void)
 {
@@ -28,7 +28,7 @@ static int copy_name(struct dl_phdr_info *object, size_t size, void *unused)
 static void *list_objects(void *unused)
 {
 	while (!done) {
-		dl_iterate_phdr(copy_name, NULL);
+		dl_iterate_phdr(copy_name, nullptr);
 		churn();
 	}
 	return unused;
@@ -37,7 +37,7 @@ static void *list_objects(void *unused)
 int main(void)
 {
 	char *path = own_path(".so");
-	pthread_t lister = start_thread(list_objects, NULL);
+	pthread_t lister = start_thread(list_objects, nullptr);
 	while (within(0.6)) {
 		void *plugin = dlopen(path, RTLD_NOW);
 		CHECK(plugin, "%s", dlerror());
@@ -46,7 +46,7 @@ int main(void)
 		CHECK(dlclose(plugin) == 0, "%s", dlerror());
 	}
 	done = 1;
-	pthread_join(lister, NULL);
+	pthread_join(lister, nullptr);
 	free(path);
 	return ok();
 }

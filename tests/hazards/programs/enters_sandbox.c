@@ -64,7 +64,7 @@ static void *keep_computing(void *unused)
 static long confine(enum way way)
 {
 	if (way == SEVERE_FOR_ALL_THREADS) {
-		for (start_thread(keep_computing, NULL); !started;)
+		for (start_thread(keep_computing, nullptr); !started;)
 			sched_yield();
 		return syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_TSYNC, FILTER(severe));
 	}
@@ -92,7 +92,7 @@ static void launch_confined(const struct sock_fprog *filter)
 	if (child == 0) {
 		CHECK(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter) == 0, "seccomp: %m");
 		if ((child = fork()) == 0)
-			_exit(execl("/bin/true", "true", NULL));
+			_exit(execl("/bin/true", "true", nullptr));
 		expect_exit(child, 0);
 		_exit(0);
 	}
@@ -106,7 +106,7 @@ static void launch_confined_by_vfork(const struct sock_fprog *filter)
 
 	if (child == 0) {
 		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter); /* NOLINT(clang-analyzer-unix.Vfork) */
-		execl("/usr/bin/env", "env", "/bin/true", NULL);
+		execl("/usr/bin/env", "env", "/bin/true", nullptr);
 		_exit(127);
 	}
 	expect_exit(child, 0);
@@ -119,8 +119,8 @@ static NOINLINE void later_program(void)
 
 static NOINLINE void leniently_confined(void)
 {
-	syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, NULL); /* libseccomp's probes, which fail */
-	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, NULL);
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_STRICT, 1, nullptr); /* libseccomp's probes, which fail */
+	syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, nullptr);
 	CHECK(syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, 0, FILTER(lenient)) == 0, "seccomp: %m");
 	work(0.15);
 }
@@ -154,7 +154,7 @@ int main(int argc, char **argv)
 		_exit(0);
 	}
 	if (child == 0)
-		_exit(execl("/proc/self/exe", argv[0], "later", NULL));
+		_exit(execl("/proc/self/exe", argv[0], "later", nullptr));
 	expect_exit(child, 0);
 	leniently_confined();
 	return ok();

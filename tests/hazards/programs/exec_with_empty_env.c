@@ -12,10 +12,10 @@ static void check_clean_start(void)
 		CHECK(!timerisset(&timer.it_value), "inherited interval timer %d", which);
 	}
 	sigset_t blocked;
-	sigprocmask(SIG_SETMASK, NULL, &blocked);
+	sigprocmask(SIG_SETMASK, nullptr, &blocked);
 	CHECK(sigisemptyset(&blocked), "inherited a blocked signal");
 	struct sigaction action;
-	sigaction(SIGPROF, NULL, &action);
+	sigaction(SIGPROF, nullptr, &action);
 	CHECK(action.sa_handler != SIG_IGN, "inherited an ignored SIGPROF");
 }
 
@@ -28,9 +28,9 @@ int main(int argc, char **argv)
 	}
 	sigset_t none;
 	sigemptyset(&none);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigprocmask(SIG_SETMASK, &none, nullptr);
 	work(0.2);
-	char *arguments[] = { argv[0], "again", NULL }, *environment[] = { NULL };
+	char *arguments[] = { argv[0], "again", nullptr }, *environment[] = { nullptr };
 	execve(own_path(""), arguments, environment);
 	CHECK(0, "execve: %m");
 }

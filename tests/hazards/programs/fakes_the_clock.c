@@ -17,9 +17,8 @@ static int program_reads_clock(clockid_t clock, struct timespec *now)
 	return (int)syscall(SYS_clock_gettime, clock, now);
 }
 
-int clock_gettime(clockid_t clock, struct timespec *now)
+int clock_gettime(clockid_t, struct timespec *now)
 {
-	(void)clock;
 	*now = (struct timespec){ .tv_sec = ++calls };
 	return 0;
 }

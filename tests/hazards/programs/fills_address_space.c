@@ -10,7 +10,7 @@ static size_t map_all_that_is_left(void)
 {
 	size_t mapped = 0;
 	for (size_t size = LIMIT; size >= 4096; size /= 2)
-		while (mmap(NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED)
+		while (mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0) != MAP_FAILED)
 			mapped += size;
 	return mapped;
 }
@@ -34,7 +34,7 @@ int main(int argc, char **argv)
 {
 	if (argc == 1) {
 		CHECK(setrlimit(RLIMIT_AS, &(struct rlimit){ LIMIT, LIMIT }) == 0, "setrlimit: %m");
-		execl(own_path(""), argv[0], "limited", (char *)NULL);
+		execl(own_path(""), argv[0], "limited", (char *)nullptr);
 		CHECK(0, "exec: %m");
 	}
 	pthread_attr_t attributes;
@@ -44,9 +44,9 @@ int main(int argc, char **argv)
 	reserve_heap();
 	size_t mapped = map_all_that_is_left();
 	CHECK(mapped > LIMIT / 4 * 3, "only %zu MiB were left for the program", mapped >> 20);
-	when_full(NULL);
-	int error = pthread_create(&thread, &attributes, when_full, NULL);
+	when_full(nullptr);
+	int error = pthread_create(&thread, &attributes, when_full, nullptr);
 	CHECK(error == 0, "pthread_create: %s", strerror(error));
-	pthread_join(thread, NULL);
+	pthread_join(thread, nullptr);
 	return ok();
 }

@@ -15,7 +15,7 @@ int main(void)
 {
 	pthread_t threads[2];
 	for (int i = 0; i < 2; i++)
-		threads[i] = start_thread(allocate, NULL);
+		threads[i] = start_thread(allocate, nullptr);
 	for (int forks = 0; within(0.3) || forks < 30; forks++) {
 		pid_t child = fork();
 		if (child == 0) {
@@ -26,6 +26,6 @@ int main(void)
 	}
 	done = 1;
 	for (int i = 0; i < 2; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return ok();
 }

@@ -5,9 +5,8 @@
 
 static volatile sig_atomic_t child = -1;
 
-static void checkpoint(int number)
+static void checkpoint(int)
 {
-	(void)number;
 	child = _Fork();
 }
 
@@ -16,7 +15,7 @@ int main(void)
 	signal(SIGALRM, checkpoint);
 	for (int round = 0; round < 100; round++) {
 		child = -1;
-		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { 0, 200 } }, NULL);
+		setitimer(ITIMER_REAL, &(struct itimerval){ .it_value = { 0, 200 } }, nullptr);
 		while (child < 0)
 			free(opaque(malloc(100)));
 		if (child == 0)

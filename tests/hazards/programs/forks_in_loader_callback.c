@@ -33,23 +33,23 @@ static int stay_here(struct dl_phdr_info *object, size_t size, void *unused)
 
 static void *list_objects(void *unused)
 {
-	dl_iterate_phdr(stay_here, NULL);
+	dl_iterate_phdr(stay_here, nullptr);
 	return unused;
 }
 
 static NOINLINE void fork_beside_callback(void)
 {
-	pthread_t lister = start_thread(list_objects, NULL);
+	pthread_t lister = start_thread(list_objects, nullptr);
 	while (!in_callback)
 		sched_yield();
 	fork_and_work();
 	forked = 1;
-	pthread_join(lister, NULL);
+	pthread_join(lister, nullptr);
 }
 
 int main(void)
 {
-	dl_iterate_phdr(fork_here, NULL);
+	dl_iterate_phdr(fork_here, nullptr);
 	fork_beside_callback();
 	return ok();
 }

@@ -11,7 +11,7 @@ static void drop_cache(void)
 
 static void register_early(void)
 {
-	pthread_atfork(NULL, NULL, drop_cache);
+	pthread_atfork(nullptr, nullptr, drop_cache);
 }
 
 static void (*const early)(void) __attribute__((used, section(".preinit_array"))) = register_early;

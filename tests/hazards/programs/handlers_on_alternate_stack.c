@@ -23,13 +23,13 @@ static NOINLINE long overflow(long depth)
 {
 	char frame[512];
 	opaque(frame);
-	return depth < 0 ? 0 : overflow(depth + 1) + (opaque(frame) != NULL);
+	return depth < 0 ? 0 : overflow(depth + 1) + (opaque(frame) != nullptr);
 }
 
 static void handle(int number, void (*handler)(int))
 {
 	struct sigaction action = { .sa_handler = handler, .sa_flags = SA_ONSTACK };
-	CHECK(sigaction(number, &action, NULL) == 0, "sigaction: %m");
+	CHECK(sigaction(number, &action, nullptr) == 0, "sigaction: %m");
 }
 
 static NOINLINE void with_alternate_stack(void)
@@ -69,7 +69,7 @@ int main(void)
 	pthread_t thread;
 	pthread_attr_init(&attributes);
 	pthread_attr_setstacksize(&attributes, 1 << 20);
-	CHECK(pthread_create(&thread, &attributes, run, NULL) == 0, "pthread_create failed");
-	pthread_join(thread, NULL);
+	CHECK(pthread_create(&thread, &attributes, run, nullptr) == 0, "pthread_create failed");
+	pthread_join(thread, nullptr);
 	return ok();
 }

@@ -93,7 +93,7 @@ static inline void work(double cpu_seconds)
 static inline pthread_t start_thread(void *(*body)(void *), void *arg)
 {
 	pthread_t thread;
-	int error = pthread_create(&thread, NULL, body, arg);
+	int error = pthread_create(&thread, nullptr, body, arg);
 	CHECK(error == 0, "pthread_create: %s", strerror(error));
 	return thread;
 }
@@ -110,7 +110,7 @@ static inline void expect_exit(pid_t child, int code)
 static inline char *guarded_stack(size_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
-	char *base = (char *)mmap(NULL, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	char *base = (char *)mmap(nullptr, size + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	CHECK(base != MAP_FAILED, "mmap: %m");
 	CHECK(mprotect(base + page, size, PROT_READ | PROT_WRITE) == 0, "mprotect: %m");
 	return base + page;
@@ -119,7 +119,7 @@ static inline char *guarded_stack(size_t size)
 /* The executable's path with a suffix: "" for itself, ".so" for its plugin. */
 static inline char *own_path(const char *suffix)
 {
-	char *self = realpath("/proc/self/exe", NULL), *path;
+	char *self = realpath("/proc/self/exe", nullptr), *path;
 	CHECK(self && asprintf(&path, "%s%s", self, suffix) > 0, "cannot find the executable");
 	free(self);
 	return path;

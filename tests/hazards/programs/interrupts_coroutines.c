@@ -6,9 +6,8 @@
 
 enum { COROUTINES = 20, STACK_SIZE = 256 << 10 };
 
-static NOINLINE void work_in_handler(int number)
+static NOINLINE void work_in_handler(int)
 {
-	(void)number;
 	work(0.01);
 }
 
@@ -22,8 +21,8 @@ int main(void)
 	static ucontext_t scheduler, coroutine;
 	static char *stacks[COROUTINES];
 
-	sigaltstack(&(stack_t){ .ss_sp = guarded_stack(STACK_SIZE), .ss_size = STACK_SIZE }, NULL);
-	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = work_in_handler, .sa_flags = SA_ONSTACK }, NULL);
+	sigaltstack(&(stack_t){ .ss_sp = guarded_stack(STACK_SIZE), .ss_size = STACK_SIZE }, nullptr);
+	sigaction(SIGUSR1, &(struct sigaction){ .sa_handler = work_in_handler, .sa_flags = SA_ONSTACK }, nullptr);
 	for (int i = 0; i < COROUTINES; i++)
 		stacks[i] = guarded_stack(STACK_SIZE);
 	for (int i = 0; i < COROUTINES; i++) {

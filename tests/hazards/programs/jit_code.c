@@ -22,7 +22,7 @@ int main(void)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
 	while (within(0.4)) {
-		char *text = mmap(NULL, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+		char *text = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 		CHECK(text != MAP_FAILED, "mmap: %m");
 		CHECK(mprotect(text, page, PROT_READ | PROT_WRITE) == 0, "mprotect: %m");
 		memcpy(text, code, sizeof code);

@@ -18,7 +18,7 @@ static int take_lock(struct dl_phdr_info *object, size_t size, void *unused)
 
 static void *list_objects(void *unused)
 {
-	dl_iterate_phdr(take_lock, NULL);
+	dl_iterate_phdr(take_lock, nullptr);
 	return unused;
 }
 
@@ -31,11 +31,11 @@ static NOINLINE void while_loader_is_locked(void)
 int main(void)
 {
 	pthread_mutex_lock(&lock);
-	pthread_t lister = start_thread(list_objects, NULL);
+	pthread_t lister = start_thread(list_objects, nullptr);
 	while (!in_callback)
 		sched_yield();
 	while_loader_is_locked();
 	pthread_mutex_unlock(&lock);
-	pthread_join(lister, NULL);
+	pthread_join(lister, nullptr);
 	return ok();
 }

@@ -22,7 +22,7 @@ static NOINLINE void search_briefly(void)
 {
 	if (sigsetjmp(deadline, 1) == 0) {
 		struct itimerval once = { .it_value = { 0, 200 } };
-		setitimer(ITIMER_REAL, &once, NULL);
+		setitimer(ITIMER_REAL, &once, nullptr);
 		search(40);
 		CHECK(0, "the alarm never came");
 	}

@@ -17,12 +17,12 @@ static pthread_t main_thread;
 
 static void *carry_on(void *path)
 {
-	pthread_join(main_thread, NULL);
+	pthread_join(main_thread, nullptr);
 	work(0.15);
 	void *plugin = dlopen(path, RTLD_NOW);
 	CHECK(plugin, "%s", dlerror());
-	pthread_detach(start_thread(dlsym(plugin, "late_plugin_work"), NULL));
-	return NULL;
+	pthread_detach(start_thread(dlsym(plugin, "late_plugin_work"), nullptr));
+	return nullptr;
 }
 
 static void at_exit(void)
@@ -35,7 +35,7 @@ int main(void)
 	main_thread = pthread_self();
 	atexit(at_exit);
 	start_thread(carry_on, own_path(".so"));
-	pthread_exit(NULL);
+	pthread_exit(nullptr);
 }
 
 #endif

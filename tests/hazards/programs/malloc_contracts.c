@@ -22,7 +22,7 @@ static void check_and_free(void *block, size_t alignment, size_t size)
 static void check_alignment(size_t size)
 {
 	size_t page = sysconf(_SC_PAGESIZE);
-	void *block = NULL;
+	void *block = nullptr;
 	CHECK(posix_memalign(&block, 3, size) == EINVAL, "accepted an alignment of 3");
 	CHECK(posix_memalign(&block, 256, size) == 0, "posix_memalign failed");
 	check_and_free(block, 256, size);
@@ -45,8 +45,8 @@ static void check_resizing(size_t size)
 	block = reallocarray(block, size, 3);
 	CHECK(block && block[size - 1] == 'z', "resizing lost the contents");
 	CHECK(!opaque(realloc(block, nothing)), "realloc to zero returned a block");
-	check_and_free(realloc(opaque(NULL), size), 16, size);
-	free(opaque(NULL));
+	check_and_free(realloc(opaque(nullptr), size), 16, size);
+	free(opaque(nullptr));
 }
 
 int main(void)

@@ -41,7 +41,7 @@ static void *schedule(void *unused)
 			continue;
 		next->scheduler = &scheduler;
 		CHECK(swapcontext(&scheduler, &next->own) == 0, "swapcontext: %m");
-		next->scheduler = NULL;
+		next->scheduler = nullptr;
 		next->taken = 0;
 	}
 	return unused;
@@ -60,8 +60,8 @@ int main(void)
 	for (int id = 0; id < COROUTINES; id++)
 		create(id);
 	for (int i = 0; i < THREADS; i++)
-		threads[i] = start_thread(schedule, NULL);
+		threads[i] = start_thread(schedule, nullptr);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return ok();
 }

@@ -48,7 +48,7 @@ static NOINLINE void while_blocking(void)
 	sigset_t set;
 	set_all(count, SIG_IGN);
 	memset(&set, 0xff, sizeof set);
-	sigprocmask(SIG_SETMASK, &set, NULL);
+	sigprocmask(SIG_SETMASK, &set, nullptr);
 	work(0.15);
 	sigpending(&set);
 	CHECK(sigisemptyset(&set), "a signal is pending");

@@ -5,15 +5,14 @@
 
 static volatile sig_atomic_t ticks;
 
-static void count_tick(int signal_number)
+static void count_tick(int)
 {
-	(void)signal_number;
 	ticks++;
 }
 
 int main(void)
 {
-	struct itimerval every_20ms = { { 0, 20000 }, { 0, 20000 } }, off = { 0 }, previous;
+	struct itimerval every_20ms = { { 0, 20000 }, { 0, 20000 } }, off = {}, previous;
 	struct sigaction action = { .sa_handler = count_tick, .sa_flags = SA_RESTART }, saved;
 	CHECK(sigaction(SIGPROF, &action, &saved) == 0, "sigaction: %m");
 	work(0.1);
@@ -22,7 +21,7 @@ int main(void)
 	CHECK(setitimer(ITIMER_PROF, &every_20ms, &previous) == 0, "setitimer: %m");
 	CHECK(!timerisset(&previous.it_value), "the timer was already running");
 	work(0.3);
-	setitimer(ITIMER_PROF, &off, NULL);
+	setitimer(ITIMER_PROF, &off, nullptr);
 	CHECK(ticks >= 5 && ticks <= 25, "expected about 15 ticks, got %d", ticks);
 
 	ticks = 0;

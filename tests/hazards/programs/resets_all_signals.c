@@ -9,12 +9,12 @@ int main(void)
 	work(0.05);
 	for (int number = 1; number < NSIG; number++)
 		signal(number, SIG_DFL);
-	sigprocmask(SIG_SETMASK, &none, NULL);
+	sigprocmask(SIG_SETMASK, &none, nullptr);
 	work(0.15);
 
 	struct sigaction by_default = { .sa_handler = SIG_DFL };
 	for (int number = 1; number < NSIG; number++)
-		sigaction(number, &by_default, NULL);
+		sigaction(number, &by_default, nullptr);
 	work(0.15);
 	return ok();
 }

@@ -14,7 +14,7 @@ static void *stay_busy(void *unused)
 {
 	FOR_CPU_SECONDS(0.15) {
 		work(0.005);
-		pthread_join(start_thread(work_briefly, NULL), NULL);
+		pthread_join(start_thread(work_briefly, nullptr), nullptr);
 	}
 	done = 1;
 	return unused;
@@ -23,12 +23,12 @@ static void *stay_busy(void *unused)
 int main(void)
 {
 	work(0.05); /* glibc sets up that signal at the first pthread_create */
-	pthread_t threads[] = { start_thread(stay_busy, NULL), start_thread(stay_busy, NULL) };
+	pthread_t threads[] = { start_thread(stay_busy, nullptr), start_thread(stay_busy, nullptr) };
 	while (!done) {
 		CHECK(setgid(getgid()) == 0, "setgid: %m");
 		usleep(200);
 	}
 	for (int i = 0; i < 2; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return ok();
 }

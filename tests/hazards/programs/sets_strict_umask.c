@@ -14,7 +14,7 @@ static NOINLINE void in_child(void)
 int main(void)
 {
 	struct __user_cap_header_struct version = { .version = _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct none[2] = { 0 };
+	struct __user_cap_data_struct none[2] = {};
 
 	CHECK(syscall(SYS_capset, &version, none) == 0, "capset: %m"); /* so that modes bind root too */
 	umask(0377);

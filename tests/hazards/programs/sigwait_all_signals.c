@@ -15,12 +15,12 @@ static void *serve(void *unused)
 int main(void)
 {
 	sigfillset(&all);
-	pthread_sigmask(SIG_BLOCK, &all, NULL);
-	pthread_t server = start_thread(serve, NULL);
+	pthread_sigmask(SIG_BLOCK, &all, nullptr);
+	pthread_t server = start_thread(serve, nullptr);
 	work(0.1);
 	int received = 0;
 	CHECK(sigwait(&all, &received) == 0 && received == SIGUSR1, "sigwait gave %d", received);
-	pthread_join(server, NULL);
+	pthread_join(server, nullptr);
 
 	int fd = signalfd(-1, &all, SFD_NONBLOCK);
 	CHECK(fd >= 0, "signalfd: %m");

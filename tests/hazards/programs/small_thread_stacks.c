@@ -23,10 +23,10 @@ int main(void)
 	CHECK(pthread_attr_setstacksize(&attributes, STACK_SIZE) == 0, "stack size refused");
 	pthread_t threads[THREADS];
 	for (int i = 0; i < THREADS; i++) {
-		int error = pthread_create(&threads[i], &attributes, work_over_buffer, NULL);
+		int error = pthread_create(&threads[i], &attributes, work_over_buffer, nullptr);
 		CHECK(error == 0, "pthread_create: %s", strerror(error));
 	}
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 	return ok();
 }

@@ -7,7 +7,7 @@ static NOINLINE pid_t vfork_and_run(const char *path)
 {
 	pid_t child = vfork();
 	if (child == 0) {
-		execl(path, "sh", "-c", "exit 3", (char *)NULL);
+		execl(path, "sh", "-c", "exit 3", (char *)nullptr);
 		_exit(127);
 	}
 	return child;
@@ -15,7 +15,7 @@ static NOINLINE pid_t vfork_and_run(const char *path)
 
 int main(void)
 {
-	char *shell[] = { "sh", "-c", "exit 4", NULL };
+	char *shell[] = { "sh", "-c", "exit 4", nullptr };
 	for (int round = 0; round < 5; round++) {
 		work(0.03);
 		expect_exit(vfork_and_run("/bin/sh"), 3);
@@ -23,7 +23,7 @@ int main(void)
 		work(0.03);
 
 		pid_t child;
-		CHECK(posix_spawn(&child, "/bin/sh", NULL, NULL, shell, environ) == 0, "spawn failed");
+		CHECK(posix_spawn(&child, "/bin/sh", nullptr, nullptr, shell, environ) == 0, "spawn failed");
 		expect_exit(child, 4);
 		int status = system("exit 5");
 		CHECK(WIFEXITED(status) && WEXITSTATUS(status) == 5, "system returned %#x", status);
@@ -34,6 +34,6 @@ int main(void)
 		CHECK(strcmp(text, "hello\n") == 0, "the command printed \"%s\"", text);
 		CHECK(pclose(output) == 0, "the command failed");
 	}
-	CHECK(waitpid(-1, NULL, WNOHANG) == -1 && errno == ECHILD, "found a child we did not start");
+	CHECK(waitpid(-1, nullptr, WNOHANG) == -1 && errno == ECHILD, "found a child we did not start");
 	return ok();
 }

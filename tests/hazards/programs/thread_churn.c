@@ -13,7 +13,7 @@ static void destroy(void *block)
 	free(block);
 	churn();
 	destructor_calls++;
-	static __thread int rounds;
+	static thread_local int rounds;
 	if (++rounds < PTHREAD_DESTRUCTOR_ITERATIONS)
 		pthread_setspecific(key, malloc(64));
 }
@@ -46,9 +46,9 @@ int main(void)
 	for (int batch = 0; batch < BATCHES; batch++) {
 		pthread_t threads[BATCH];
 		for (int i = 0; i < BATCH; i++)
-			threads[i] = start_thread(live_briefly, NULL);
+			threads[i] = start_thread(live_briefly, nullptr);
 		for (int i = 0; i < BATCH; i++)
-			pthread_join(threads[i], NULL);
+			pthread_join(threads[i], nullptr);
 	}
 	int growth = count_resources() - before;
 	CHECK(growth < 300, "%d more descriptors and mappings than at the start", growth);

@@ -4,9 +4,8 @@
 
 static sem_t finished;
 
-static void on_timer(union sigval unused)
+static void on_timer(union sigval)
 {
-	(void)unused;
 	work(0.06);
 	sem_post(&finished);
 }
@@ -18,7 +17,7 @@ int main(void)
 	sem_init(&finished, 0, 0);
 	CHECK(timer_create(CLOCK_MONOTONIC, &event, &timer) == 0, "timer_create: %m");
 	for (int round = 0; round < 5; round++) {
-		CHECK(timer_settime(timer, 0, &(struct itimerspec){ .it_value = { 0, 1000 } }, NULL) == 0, "%m");
+		CHECK(timer_settime(timer, 0, &(struct itimerspec){ .it_value = { 0, 1000 } }, nullptr) == 0, "%m");
 		CHECK(sem_wait(&finished) == 0, "sem_wait: %m");
 	}
 	return ok();

@@ -15,7 +15,7 @@ int main(void)
 	struct rlimit no_descriptors = { 0, 0 }, small_files = { 4096, 4096 };
 	CHECK(setrlimit(RLIMIT_NOFILE, &no_descriptors) == 0, "setrlimit: %m");
 	CHECK(setrlimit(RLIMIT_FSIZE, &small_files) == 0, "setrlimit: %m");
-	pthread_join(start_thread(serve, NULL), NULL);
+	pthread_join(start_thread(serve, nullptr), nullptr);
 	work(0.25);
 	return ok();
 }

@@ -2,9 +2,8 @@
  * A tick that arrived there would overflow it. */
 #include "hazard.h"
 
-static void compute(int number)
+static void compute(int)
 {
-	(void)number;
 	spin(20000000);
 }
 
@@ -12,8 +11,8 @@ int main(void)
 {
 	size_t size = sysconf(_SC_MINSIGSTKSZ) + 1024;
 	struct sigaction action = { .sa_handler = compute, .sa_flags = SA_ONSTACK };
-	CHECK(sigaction(SIGUSR1, &action, NULL) == 0, "sigaction: %m");
-	CHECK(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(16 << 12), .ss_size = size }, NULL) == 0, "%m");
+	CHECK(sigaction(SIGUSR1, &action, nullptr) == 0, "sigaction: %m");
+	CHECK(sigaltstack(&(stack_t){ .ss_sp = guarded_stack(16 << 12), .ss_size = size }, nullptr) == 0, "%m");
 	for (int round = 0; round < 5; round++) {
 		raise(SIGUSR1);
 		work(0.04);

@@ -38,7 +38,7 @@ void fixture_in_threads(void *(*work)(void *))
 	pthread_t threads[THREADS];
 
 	for (uintptr_t i = 0; i < THREADS; i++)
-		ck_assert_int_eq(pthread_create(&threads[i], NULL, work, (void *)i), 0);
+		ck_assert_int_eq(pthread_create(&threads[i], nullptr, work, (void *)i), 0);
 	for (int i = 0; i < THREADS; i++)
-		pthread_join(threads[i], NULL);
+		pthread_join(threads[i], nullptr);
 }

@@ -90,19 +90,18 @@ static void *shuffle(void *thread)
 		else
 			take_out(place);
 	}
-	return NULL;
+	return nullptr;
 }
 
-static void strike_off(struct block *block, void *unused)
+static void strike_off(struct block *block, void *)
 {
-	(void)unused;
 	REQUIRE(same(block, model_of(block)));
 	model_of(block)->row = 0;
 }
 
 static void assert_table_is_the_model(void)
 {
-	blocks_each(strike_off, NULL);
+	blocks_each(strike_off, nullptr);
 	for (size_t place = 0; place < PLACES; place++)
 		REQUIRE(!model[place].row);
 }

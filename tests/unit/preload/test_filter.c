@@ -20,7 +20,7 @@ START_TEST(a_followed_block_is_never_let_by)
 		if (*block) {
 			REQUIRE(!filter_lets_by(*block) && filter_may_hold(*block));
 			filter_remove(*block);
-			*block = NULL;
+			*block = nullptr;
 		} else {
 			filter_add(*block = any_address(&random));
 		}

@@ -11,7 +11,7 @@ static void change_heap(int sign, size_t size, bool churn)
 {
 	level_start(true);
 	for (int i = 0; i < SAMPLES; i++) {
-		struct level change = { 0 };
+		struct level change = {};
 		int64_t others = WEIGHT - 1, churned = churn ? others : 0;
 		double slack = (double)(FOOTPRINT - size) / (churn ? 2 : 1);
 
@@ -58,7 +58,7 @@ END_TEST
 START_TEST(a_few_large_blocks_take_their_slack_with_them)
 {
 	enum { LARGE = 100000, SLACK = 14000, COUNT = 20 };
-	struct level change = { 0 };
+	struct level change = {};
 
 	change_heap(1, 16, false);
 	level_add_others(&change, COUNT, 0, (int64_t)COUNT * LARGE, SLACK);
@@ -72,7 +72,7 @@ END_TEST
 /* One thread may report a sample's free before another reports its birth. */
 START_TEST(samples_that_cancel_leave_the_heap_within_its_footprint)
 {
-	struct level change = { 0 };
+	struct level change = {};
 
 	level_add_others(&change, 1001, 1, 96000, 8);
 	level_add_sample(&change, 1, 88, 96, 100);
@@ -90,7 +90,7 @@ START_TEST(losing_its_samples_does_not_make_a_heap_grow)
 	int64_t full = level_bytes(&whole);
 
 	for (int i = 0; i < SAMPLES; i++) {
-		struct level change = { 0 };
+		struct level change = {};
 
 		level_add_sample(&change, -1, 4, FOOTPRINT, WEIGHT);
 		REQUIRE(level_report(&change, 0, &whole));

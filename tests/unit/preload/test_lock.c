@@ -4,7 +4,7 @@
 /* Each would otherwise wait for seconds. */
 START_TEST(a_lock_that_is_never_released_is_waited_for_only_once)
 {
-	struct lock lock = { 0 };
+	struct lock lock = {};
 
 	ck_assert(lock_take(&lock));
 	for (int i = 0; i < 10000; i++)

@@ -92,7 +92,7 @@ START_TEST(any_text_is_refused_without_effect_or_leaves_settings_that_work)
 	uint64_t random = _i;
 
 	for (int i = 0; i < 20000; i++) {
-		char text[8] = { 0 };
+		char text[8] = {};
 
 		for (size_t length = random_below(&random, sizeof(text)); length--;)
 			text[length] = alphabet[random_below(&random, sizeof(alphabet) - 1)];

@@ -8,7 +8,7 @@ static uint32_t nodes[NODES], found[THREADS][KEYS];
 /* nodes[0] is the root. */
 static void grow_tree(uint64_t limit)
 {
-	struct series series = { 0 };
+	struct series series = {};
 
 	fixture_open_profile(limit);
 	for (size_t i = 1; i < NODES; i++)
@@ -41,7 +41,7 @@ static void *count_at_random(void *thread)
 		REQUIRE(rows_own_twin(&rows, LOAD(found[0][number]) ?: ref) == ref);
 		row_at(ref)->count++;
 	}
-	return NULL;
+	return nullptr;
 }
 
 static void add_count(const void *row, void *sum)

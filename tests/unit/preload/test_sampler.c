@@ -74,7 +74,7 @@ static void (*const scripts[])(struct run *) = { in_step_with_the_gap, sizes_aro
 
 START_TEST(estimates_are_unbiased_and_no_noisier_than_stated)
 {
-	double errors[SITES] = { 0 }, squares[SITES] = { 0 }, stated[SITES] = { 0 };
+	double errors[SITES] = {}, squares[SITES] = {}, stated[SITES] = {};
 
 	for (uint64_t seed = 0; seed < RUNS; seed++) {
 		struct run run = { .sampler.random = seed };
@@ -118,7 +118,7 @@ END_TEST
 /* Or a program that makes only large blocks would have every one recorded, however long it ran. */
 START_TEST(a_block_stops_being_certain_as_the_gap_widens)
 {
-	struct run run = { 0 };
+	struct run run = {};
 
 	for (uint32_t gap = GAP / 4; gap <= 4 * GAP; gap += gap / 8)
 		set_gap(&run, gap);
@@ -128,7 +128,7 @@ END_TEST
 
 START_TEST(without_a_gap_every_block_is_certain)
 {
-	struct run run = { 0 };
+	struct run run = {};
 
 	set_gap(&run, GAP);
 	set_gap(&run, 0);

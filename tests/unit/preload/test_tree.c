@@ -48,7 +48,7 @@ static size_t frames_spelt(uint32_t ref, const struct path *path)
 
 START_TEST(a_stack_spells_its_path_and_is_stored_once)
 {
-	struct series nodes = { 0 };
+	struct series nodes = {};
 
 	fixture_open_profile(0);
 	for (size_t i = 0; i < PATHS; i++) {
@@ -58,14 +58,14 @@ START_TEST(a_stack_spells_its_path_and_is_stored_once)
 		REQUIRE(frames_spelt(leaves[0][i], &path) == path.length);
 	}
 
-	size_t stored = fixture_each_record(RAW_NODE, NULL, NULL);
+	size_t stored = fixture_each_record(RAW_NODE, nullptr, nullptr);
 
 	for (size_t i = 0; i < PATHS; i++) {
 		const struct path path = path_of(_i, i);
 
 		REQUIRE(descend(&nodes, &path) == leaves[0][i]);
 	}
-	ck_assert_uint_eq(fixture_each_record(RAW_NODE, NULL, NULL), stored);
+	ck_assert_uint_eq(fixture_each_record(RAW_NODE, nullptr, nullptr), stored);
 	ck_assert_uint_gt(header->end, RAW_REF_UNIT << ARENA_SEGMENT_BITS); /* the tree spans several mappings */
 	ck_assert_uint_eq(header->losses[RAW_LOSS_STACKS], 0);
 }
@@ -73,14 +73,14 @@ END_TEST
 
 static void *add_all_paths(void *thread)
 {
-	struct series nodes = { 0 };
+	struct series nodes = {};
 
 	for (size_t i = 0; i < PATHS; i++) {
 		const struct path path = path_of(0, i);
 
 		leaves[(uintptr_t)thread][i] = descend(&nodes, &path);
 	}
-	return NULL;
+	return nullptr;
 }
 
 START_TEST(threads_that_add_the_same_stacks_get_the_same_nodes)
@@ -100,7 +100,7 @@ END_TEST
 START_TEST(a_full_file_gives_callers_counts_the_loss_and_finds_old_stacks)
 {
 	const struct path first = path_of(_i, 0);
-	struct series nodes = { 0 };
+	struct series nodes = {};
 	size_t shortened = 0;
 
 	fixture_open_profile(256 << 10);

@@ -37,7 +37,7 @@ static void set_up(void)
 	if (symbolizer)
 		return;
 	ck_assert(mkdtemp(folder) && !chdir(folder));
-	symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
+	symbolizer = symbolizer_create(&(struct symbol_options){});
 	atexit(clean_up);
 }
 
@@ -161,7 +161,7 @@ void forge_finish(struct forge *forge, const char *path)
 struct profile *forge_load(const char *paths, struct query query)
 {
 	char *copy = xstrdup(paths), *rest = copy;
-	VEC(const char *) words = { 0 };
+	VEC(const char *) words = {};
 
 	set_up();
 	while (rest)
@@ -175,7 +175,7 @@ struct profile *forge_load(const char *paths, struct query query)
 struct flat_row forge_flat_row(const struct profile *profile, const char *name)
 {
 	struct flat *flat = flat_build(profile, FLAT_CENTRES);
-	struct flat_row found = { 0 };
+	struct flat_row found = {};
 
 	vec_each(row, &flat->rows)
 		if (!strcmp(profile->centres.items[row->centre].name, name))

@@ -40,7 +40,7 @@ END_TEST
 
 START_TEST(a_map_keeps_every_key_as_it_grows)
 {
-	struct map map = { 0 };
+	struct map map = {};
 
 	ck_assert_uint_eq(map_get(&map, 0), NONE);
 	for (uint32_t i = 0; i < 5000; i++)
@@ -55,7 +55,7 @@ END_TEST
 
 START_TEST(interned_bytes_differ_by_their_trailing_zeros)
 {
-	struct interner table = { 0 };
+	struct interner table = {};
 	const char *first = intern_text(&table, "a");
 
 	ck_assert_uint_eq(intern_bytes(&table, "a\0", 2), 1);

@@ -18,8 +18,8 @@ static void load_pair(void)
 	forge_time(&new, "main;ns::f<int>", 400 * MS);
 	forge_time(&new, "main;steady", 440 * MS);
 	forge_finish(&new, "new");
-	before = forge_load("old", (struct query){ 0 });
-	after = forge_load("new", (struct query){ 0 });
+	before = forge_load("old", (struct query){});
+	after = forge_load("new", (struct query){});
 }
 
 START_TEST(real_changes_come_before_noise)
@@ -84,7 +84,7 @@ START_TEST(conditions_that_cannot_be_judged_are_errors)
 	ck_assert(condition_parse("misspelt:bytes>+1%", &condition, &err));
 	ck_assert(!condition_check(&condition, before, after, &verdict, &err));
 	ck_assert(condition_parse("lost>0", &condition, &err));
-	ck_assert(!condition_check(&condition, NULL, after, &verdict, &err));
+	ck_assert(!condition_check(&condition, nullptr, after, &verdict, &err));
 	ck_assert_ptr_nonnull(strstr(err.message, "--retainers"));
 }
 END_TEST
@@ -118,8 +118,8 @@ START_TEST(repeated_runs_of_one_command_give_the_noise_of_time)
 			forge_finish(&forge, paths[side][run]);
 		}
 	}
-	before = forge_load(several ? "a b c" : "a", (struct query){ 0 });
-	after = forge_load(several ? "x y z" : "x", (struct query){ 0 });
+	before = forge_load(several ? "a b c" : "a", (struct query){});
+	after = forge_load(several ? "x y z" : "x", (struct query){});
 	ck_assert(condition_parse("time>+2%", &condition, &err));
 	ck_assert(condition_check(&condition, before, after, &verdict, &err));
 	ck_assert_int_eq(verdict.holds, repeated[_i].holds);

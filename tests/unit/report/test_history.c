@@ -131,7 +131,7 @@ START_TEST(a_root_retains_all_below_it_and_a_list_is_one_node)
 	forge.header.flags = RAW_RETAINERS | RAW_MARKED;
 	forge_finish(&forge, "a");
 
-	const struct profile *profile = forge_load("a", (struct query){ 0 });
+	const struct profile *profile = forge_load("a", (struct query){});
 	struct retainers *retainers = retainers_build(profile);
 	const struct retainer *nodes = retainers->nodes.items;
 

@@ -78,7 +78,7 @@ START_TEST(loops_and_stray_refs_lose_no_cost)
 	uint32_t outer = forge_stack(&forge, "main"), inner = forge_stack(&forge, "main;f");
 
 	((struct raw_node *)forge_record(&forge, outer))->parent = inner;
-	forge_row(&forge, NULL, (struct raw_row){ .key = { .node = inner + 1, .measure = RAW_HEAP }, .amount = 7 });
+	forge_row(&forge, nullptr, (struct raw_row){ .key = { .node = inner + 1, .measure = RAW_HEAP }, .amount = 7 });
 	forge_finish(&forge, "a");
 
 	const struct profile *profile = forge_load("a", plain);

@@ -44,7 +44,7 @@ static struct binary *own_binary(struct symbolizer *symbolizer)
 
 START_TEST(every_range_that_holds_an_address_is_found)
 {
-	struct ranges ranges = { 0 };
+	struct ranges ranges = {};
 	unsigned seed = 1;
 
 	for (uint64_t i = 0; i < 300; i++) {
@@ -69,7 +69,7 @@ END_TEST
 
 START_TEST(a_binary_is_opened_once_and_names_its_functions)
 {
-	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
+	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){});
 	struct binary *binary = own_binary(symbolizer);
 	uint64_t address = (uintptr_t)add_tests - _r_debug.r_map->l_addr;
 	const struct function *function = binary_resolve(binary, address + 1).frames[0].function;
@@ -84,7 +84,7 @@ END_TEST
 
 START_TEST(the_vdso_is_named_from_its_image)
 {
-	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
+	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){});
 	struct binary_identity identity = vdso_identity();
 	struct binary *vdso = symbolizer_binary(symbolizer, &identity);
 	const char *code = dlsym(dlopen(identity.path, RTLD_LAZY | RTLD_NOLOAD), "__vdso_clock_gettime");
@@ -102,7 +102,7 @@ START_TEST(a_damaged_image_still_gives_every_address_a_name)
 	unsigned seed = 1;
 
 	for (int round = 0; round < 400; round++) {
-		struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){ 0 });
+		struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){});
 		uint8_t *image = memcpy(xmalloc(sound.image_size), sound.image, sound.image_size);
 
 		for (int i = 0; i < round; i++)
@@ -131,7 +131,7 @@ START_TEST(generated_code_is_named_by_the_last_line_of_its_own_map)
 	FILE *map = fopen(path, "w");
 	struct symbolizer *symbolizer = symbolizer_create(&(struct symbol_options){
 		.debug_dirs = (const char *[]){ folder }, .debug_dir_count = 1, .sysroot = folder });
-	uint64_t now_ns = (uint64_t)time(NULL) * NS_PER_SECOND;
+	uint64_t now_ns = (uint64_t)time(nullptr) * NS_PER_SECOND;
 
 	fputs("1010 20 old\nnonsense\n0x1000 0x20 JS:*new a<b>.js:1\n2000 10 ha", map);
 	fflush(map);

@@ -57,7 +57,7 @@ END_TEST
 
 START_TEST(empty_columns_are_left_out_and_groups_end_with_theirs)
 {
-	struct table table = { 0 };
+	struct table table = {};
 
 	table_column(&table, "NAME", COLUMN_NAME);
 	table_column(&table, "unused", COLUMN_NUMBER);
@@ -87,7 +87,7 @@ START_TEST(any_table_fits_and_keeps_its_numbers)
 {
 	unsigned seed = (unsigned)_i;
 	size_t width = 24 + (size_t)rand_r(&seed) % 120;
-	struct table table = { 0 };
+	struct table table = {};
 
 	setlocale(LC_CTYPE, "C.UTF-8");
 	table_column(&table, "COST CENTRE", COLUMN_NAME);

@@ -36,7 +36,7 @@ static void reshape(const char *frames, enum tree_shape shape, char *path)
 	size_t length = 0, count = strlen(frames);
 
 	for (size_t i = 0; i < count; i++) {
-		const char *earlier = shape == TREE_CALLS ? memchr(path, frames[i], length) : NULL;
+		const char *earlier = shape == TREE_CALLS ? memchr(path, frames[i], length) : nullptr;
 
 		length = earlier ? (size_t)(earlier - path) : length;
 		path[length++] = frames[shape == TREE_CALLERS ? count - 1 - i : i];
