@@ -5,7 +5,7 @@ import random
 import re
 import types
 
-from harness import BUILD, ROOT, build, run
+from harness import BUILD, LLVM_SYMBOLIZER, ROOT, build, run
 
 LIBRARIES = ["-ldw", "-lelf", "-liberty", "-ljansson", "-lz", "-lisal", "-lzstd"]
 
@@ -44,6 +44,6 @@ def some_code_addresses(path, count):
 
 def llvm_chains(path, addresses):
     """For each address, llvm-symbolizer's frames, outermost first."""
-    output = run("llvm-symbolizer", "--output-style=JSON", "--no-demangle", f"--obj={path}",
+    output = run(LLVM_SYMBOLIZER, "--output-style=JSON", "--no-demangle", f"--obj={path}",
                  input="".join(f"{address:#x}\n" for address in addresses)).stdout
     return [json.loads(line)["Symbol"][::-1] for line in output.splitlines()]

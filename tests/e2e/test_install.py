@@ -40,7 +40,7 @@ def test_installed_copy_works_with_the_checkout_deleted(checkout, tmp_path):
     shutil.rmtree(checkout)
     assert files_under(prefix) == INSTALLED
     assert_works(prefix / "bin")
-    run("g++", "-std=c++17", "-fsyntax-only", f"-I{prefix}/include", PROGRAMS / "shapes.cc")
+    run("g++", "-std=c++23", "-fsyntax-only", f"-I{prefix}/include", PROGRAMS / "shapes.cc")
 
 
 def test_staged_copy_works_once_it_is_moved_into_place(checkout, tmp_path):

@@ -3,10 +3,10 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, ROOT, build, record, run
+from harness import CLANG, CLANGXX, PROGRAMS, ROOT, build, record, run
 from harness.stats import stats
 
-BUILDS = [("gcc",), ("gcc", "-O0", "-fno-pie", "-no-pie"), ("g++",), ("clang",)]
+BUILDS = [("gcc",), ("gcc", "-O0", "-fno-pie", "-no-pie"), ("g++",), (CLANG,)]
 PHASES = ["at_first", "without_ticks", "without_either", "without_census"]
 
 
@@ -20,7 +20,8 @@ def entries(profile):
     return {name: (int(own.replace(",", "")), int(inner.replace(",", ""))) for name, own, inner in rows}
 
 
-@pytest.mark.parametrize("compiler", ["gcc -std=c89", "clang -std=c17", "g++ -xc++ -std=c++98", "clang++ -xc++"])
+@pytest.mark.parametrize("compiler", [
+    "gcc -std=c89", "gcc -std=c23", f"{CLANG} -std=c17", "g++ -xc++ -std=c++98", f"{CLANGXX} -xc++ -std=c++23"])
 def test_the_header_compiles_strictly_and_needs_no_link_flag(compiler):
     Path("user.c").write_text('#include <prof.h>\nint main(void) { prof_mark("here"); return 0; }\n')
     run(*compiler.split(), "-Wall", "-Wextra", "-pedantic", "-Wconversion", "-Werror", f"-I{ROOT}/preload/include",
@@ -103,7 +104,7 @@ int main(void)
 """
 
 
-@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("compiler", ["gcc", CLANG])
 def test_inlined_functions_lie_on_their_own_side_of_a_region(compiler):
     Path("inlined.c").write_text(INLINED)
     profile = record(build(Path("inlined.c").absolute(), compiler=compiler), exact=True)

@@ -6,7 +6,7 @@ import re
 import pytest
 
 import small_jobs
-from harness import LIBRARY, Folded, build, raw, record, report
+from harness import CLANG, LIBRARY, Folded, build, raw, record, report
 
 
 def plain_stacks():
@@ -64,7 +64,7 @@ def test_samples_far_apart():
 
 @pytest.mark.parametrize("compiler, flags, threads", [
     ("gcc", "-O2", 1), ("gcc", "-O2", 3), ("gcc", "-O0", 1), ("gcc", "-O2 -mstackrealign -no-pie", 1),
-    ("clang", "-O2", 1)])
+    (CLANG, "-O2", 1)])
 def test_alloca_realigned_stacks_and_signal_handlers(compiler, flags, threads):
     profile = compare([build("odd_frames.c", *flags.split(), compiler=compiler), threads, 2500 // threads])
     allocs = profile.folded("allocs")

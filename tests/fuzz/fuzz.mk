@@ -5,7 +5,7 @@ FUZZ_FLAGS := -O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all
 FUZZ_OBJECTS := $(patsubst %.c,build/fuzz/%.o, \
 	$(filter-out report/main.c,$(REPORT_SOURCES)) $(REPORT_GENERATED) tests/fuzz/fuzz_profile.c)
 
-build/fuzz/%: override CC = clang
+build/fuzz/%: override CC = clang-22
 
 build/fuzz/%.o: %.c | $(REPORT_GENERATED)
 	$(COMPILE) $(REPORT_FLAGS) $(FUZZ_FLAGS) -fsanitize=fuzzer-no-link

@@ -7,4 +7,4 @@ from .folded import Folded
 from .paths import BUILD, LIBRARY, NODE_MODULES, PROF_REPORT, PROFRUN, PROGRAMS, ROOT
 from .processes import max_rss, run, started, wait_until, with_settings
 from .profiles import Profile, each_mode, only_warning, preload_env, profrun, record, report
-from .programs import build, hp2ps, redis_server
+from .programs import CLANG, CLANGXX, LLVM_SYMBOLIZER, USE_LLD, build, hp2ps, redis_server

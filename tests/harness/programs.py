@@ -6,6 +6,11 @@ import shutil
 from .paths import BUILD, PROGRAMS, ROOT
 from .processes import run
 
+# Debian's unversioned names are an older release. GCC takes no version in -fuse-ld, so -B shows it where lld is.
+LLVM = 22
+CLANG, CLANGXX, LLVM_SYMBOLIZER = (f"{tool}-{LLVM}" for tool in ("clang", "clang++", "llvm-symbolizer"))
+USE_LLD = ("-fuse-ld=lld", f"-B/usr/lib/llvm-{LLVM}/bin")
+
 C_FLAGS = ["-O2", "-g", "-pthread", "-D_GNU_SOURCE", f"-I{ROOT}/preload/include", f"-I{PROGRAMS}"]
 COMPILERS = {".c": ("gcc", ["-std=gnu23", *C_FLAGS]), ".cc": ("g++", ["-std=c++23", *C_FLAGS]),
              ".rs": ("rustc", ["-g"])}
