@@ -1,8 +1,9 @@
 import js from "@eslint/js";
+import { defineConfig, globalIgnores } from "eslint/config";
 import globals from "globals";
 
-export default [
-  { ignores: ["build/"] },
+export default defineConfig(
+  globalIgnores(["build/"]),
   js.configs.recommended,
   {
     rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-eval": "error" },
@@ -28,4 +29,4 @@ export default [
     files: ["tests/**"],
     languageOptions: { globals: { ...globals.node, ...globals.browser } },
   },
-];
+);

@@ -39,27 +39,40 @@ build/tests/unit/preload/%: build/pic/tests/unit/preload/%.o build/pic/unhooked.
 check-unit: $(UNIT_TESTS)
 	failed=0; for test in $^; do $$test || failed=1; done; exit $$failed
 
+# What no package gives. These come first, so that nothing is installed in vain.
+
+# $(call require,COMMAND,ITS VERSION OPTION,NAME,MAJOR VERSION)
+require = { [ "$$($1 $2 | sed 's/^v//; s/\..*//')" -ge $4 ]; } 2>/dev/null || \
+	{ echo "The tests need $3 $4 or later on the PATH, as $1." >&2; exit 1; }
+
+test-compilers: compiler
+	@$(call require,gcc,-dumpversion,GCC,16)
+	@$(call require,g++,-dumpversion,GCC,16)
+
+node:
+	@$(call require,node,--version,Node.js,26)
+
 # The targets that people call. Each installs its packages first and then starts make afresh, which now finds them.
 
 INSTALL_PACKAGES := scripts/install-packages
 AGAIN = $(MAKE) --no-print-directory
 
-demo:
+demo: compiler
 	$(INSTALL_PACKAGES) build demo
 	+$(AGAIN) all
 	scripts/demo
 
-check:
+check: test-compilers
 	$(INSTALL_PACKAGES) build check
 	+$(AGAIN) all check-unit
 	$(PYTEST) tests/e2e tests/hazards
 
-check-consumers:
+check-consumers: test-compilers node
 	$(INSTALL_PACKAGES) build consumers
 	+$(AGAIN) all build/tools/hp2ps tests/node_modules
 	$(PYTEST) tests/consumers
 
-soak:
+soak: test-compilers node
 	$(INSTALL_PACKAGES) build soak
 	+$(AGAIN) all
 	$(PYTEST) tests/soak
@@ -68,12 +81,12 @@ fuzz:
 	$(INSTALL_PACKAGES) build fuzz
 	+$(AGAIN) run-fuzzers
 
-bench:
+bench: test-compilers node
 	$(INSTALL_PACKAGES) build bench
 	+$(AGAIN) all
 	cd tests && $(PYTHON) -m bench $(BENCH)
 
-lint:
+lint: node
 	$(INSTALL_PACKAGES) build lint
 	+$(AGAIN) --keep-going --output-sync $(LINTERS)
 
@@ -88,4 +101,4 @@ include tests/lint.mk
 -include $(SANITIZED_OBJECTS:.o=.d) $(wildcard build/*/tests/unit/*.d build/*/tests/unit/*/*.d)
 -include $(wildcard tests/fuzz/*.mk)
 
-.PHONY: demo check check-unit check-consumers soak fuzz bench lint
+.PHONY: test-compilers node demo check check-unit check-consumers soak fuzz bench lint

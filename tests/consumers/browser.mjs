@@ -9,7 +9,7 @@ import { chromium } from "playwright-core";
  * @param {(page: import("playwright-core").Page, open: (path: string) => Promise<unknown>) => Promise<unknown>} use
  */
 export async function withPage(options, use) {
-	const browser = await chromium.launch({
+	await using browser = await chromium.launch({
 		executablePath: execFileSync("sh", ["-c", "command -v chromium"], { encoding: "utf8" }).trim(),
 		args: ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"],
 	});
@@ -18,17 +18,13 @@ export async function withPage(options, use) {
 		console.error(message);
 		process.exitCode = 1;
 	};
-	try {
-		const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true, ...options });
-		page.setDefaultTimeout(120_000);
-		page.on("pageerror", (error) => fail(error.stack ?? error.message));
-		page.on("request", (request) => /^(file|data|blob):/.test(request.url()) || fail(`asked for ${request.url()}`));
-		page.on("dialog", (dialog) => {
-			fail(`alert: ${dialog.message()}`);
-			page.close();
-		});
-		console.log(JSON.stringify(await use(page, (path) => page.goto(pathToFileURL(path).href))));
-	} finally {
-		await browser.close();
-	}
+	const page = await browser.newPage({ viewport: { width: 1280, height: 900 }, offline: true, ...options });
+	page.setDefaultTimeout(120_000);
+	page.on("pageerror", (error) => fail(error.stack ?? error.message));
+	page.on("request", (request) => /^(file|data|blob):/.test(request.url()) || fail(`asked for ${request.url()}`));
+	page.on("dialog", (dialog) => {
+		fail(`alert: ${dialog.message()}`);
+		page.close();
+	});
+	console.log(JSON.stringify(await use(page, (path) => page.goto(pathToFileURL(path).href))));
 }

@@ -70,7 +70,7 @@ await withPage({ colorScheme }, async (page, open) => {
 		return { position: { x, y } };
 	};
 	const actions = {
-		press: (name) => page.getByRole("button", { name: new RegExp(`^${name}\\b(?! change)`) }).click(),
+		press: (name) => page.getByRole("button", { name: new RegExp(`^${RegExp.escape(name)}\\b(?! change)`) }).click(),
 		find: (text) => page.fill("#search", text),
 		hover: async (name) => page.hover("#flame-canvas", await box(name)),
 		zoom: async (name) => page.click("#flame-canvas", await box(name)),

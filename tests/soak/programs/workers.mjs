@@ -15,7 +15,7 @@ async function compute() {
 }
 
 if (isMainThread) {
-  const replies = [1, 2].map(() => once(new Worker(new URL(import.meta.url)), "message"));
+  const replies = [1, 2].map(() => once(new Worker(import.meta.filename), "message"));
   console.log(await compute(), await Promise.all(replies), execFileSync("echo", ["child"]).toString());
 } else {
   parentPort.postMessage(await compute());
