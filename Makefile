@@ -17,7 +17,7 @@ all: build/libprof.so build/prof-report build/profrun build/completion.bash
 
 # An older compiler would stop at the first line of C23, and not say why.
 compiler:
-	@[ "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 ] || \
+	@{ [ "$$($(CC) -dumpversion | cut -d. -f1)" -ge 16 ]; } 2>/dev/null || \
 		{ echo "libprof needs GCC 16 or later, which $(CC) is not. Name one with: make CC=gcc-16" >&2; exit 1; }
 
 # The library
@@ -26,9 +26,9 @@ PRELOAD_SOURCES := $(wildcard preload/*.c preload/*/*.c)
 PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=build/pic/%.o)
 PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind-generic)
 # Fortification would rename the functions that we define. Cancellation and bad_alloc unwind through our frames.
-# Vector loads of words that were just stored one by one would stall.
+# Vector loads of words that were just stored one by one would stall. A guess at the allocator's address is always wrong.
 GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto=auto \
-	-fno-tree-slp-vectorize
+	-fno-tree-slp-vectorize -fno-speculatively-call-stored-functions
 
 # LTO may part a .symver directive from its function.
 build/pic/preload/hooks/locks.o: GUEST_FLAGS += -fno-lto
@@ -50,7 +50,7 @@ REPORT_OBJECTS := $(patsubst %.c,build/plain/%.o,$(REPORT_SOURCES) $(REPORT_GENE
 REPORT_FLAGS = $(BASE_FLAGS) -Ireport -iquote preload -iquote build/generated/report \
 	$(if $(DYGRAPHS),-DDYGRAPHS='"$(DYGRAPHS)"') \
 	$(patsubst -I%,-isystem %,$(filter -I%,$(shell $(PKG_CONFIG) --cflags $(REPORT_PACKAGES))))
-REPORT_LIBS = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -liberty -lm -pthread
+REPORT_LIBS = $(shell $(PKG_CONFIG) --libs $(REPORT_PACKAGES)) -liberty -l:libc++abi.a -static-libgcc -lm -pthread
 
 build/generated/%.pb-c.c: %.proto
 	mkdir -p $(@D) && protoc-c --proto_path=$(<D) --c_out=$(@D) $<

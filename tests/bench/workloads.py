@@ -8,7 +8,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import BUILD, build, redis_server, run, wait_until
+from harness import CLANGXX, BUILD, build, redis_server, run, wait_until
 
 from .measure import Job
 
@@ -140,7 +140,7 @@ def cc1plus():
 
 def clang():
     """The driver compiles in its own process."""
-    return Job(["clang++", "-O2", "-c", SOURCES / "compile.cc", "-o", "compile.o"])
+    return Job([CLANGXX, "-O2", "-c", SOURCES / "compile.cc", "-o", "compile.o"])
 
 
 def shapes(*arguments):
