@@ -70,10 +70,12 @@ def test_unnamed_code_of_two_builds_is_compared_as_one():
     assert "[unnamed in app]" in new.report("--base", old.path)
 
 
-def test_a_base_whose_binary_was_rebuilt_gives_no_false_changes():
-    old, new = two_builds()
+@pytest.mark.parametrize("build_id, copy", [("sha1", shutil.copy), ("none", shutil.copy2)])
+def test_a_base_whose_binary_was_rebuilt_gives_no_false_changes(build_id, copy):
+    """A binary with no build id is known by its size and time, which copy2 keeps."""
+    old, new = two_builds(f"-Wl,--build-id={build_id}")
     Path("kept").mkdir()
-    shutil.copy("old/app", "kept")
+    copy("old/app", "kept")
     shutil.copy("new/app", "old/app")
     assert changes(old, new) == [["1.00 kB", "3.00 kB"]]
     assert "[all of app]" in new.report("--base", old.path)

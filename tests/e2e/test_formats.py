@@ -38,7 +38,8 @@ def test_kept_profile_gives_the_same_run():
     text = KEPT.report(NO_BINARIES)
     assert total(text, "total alloc") == 1081140
     assert "exited with status 0" in text and re.search(r"^churn +5 ", text, re.M)
-    assert re.findall("Warning: (\\S+)", text) == ["/nonexistent/xxx/every_record"]
+    # The libraries of that run may or may not be this machine's.
+    assert re.findall(r"Warning: (?!/lib\S+\.so\.)(\S+)", text) == ["/nonexistent/xxx/every_record"]
     stats = prose(KEPT.report(NO_BINARIES, "--format=stats"))
     assert "(9 sample(s))" in stats and "write 1 5 5 5" in stats and "read 1 5 5 5" in stats
     assert "MARK" in KEPT.report(NO_BINARIES, "--format=hp")

@@ -48,8 +48,8 @@ def test_regions_have_exact_entries_and_lie_above_what_they_call(how):
     assert stacks["main", "regions", "request", "reply", "hold"] == 3000
     assert stacks["main", "regions", "hold"] == 11000
     assert profile.folded("time").inherited("regions", "request", "compute") > 150000
-    assert re.search(r"^ +parsing .* 100 +[\d.]+ +[\d.]+ +[\d.]+ +9\d\.\d$", profile.report("--format=ghc"),
-                     re.MULTILINE)
+    share = re.search(r"^ +parsing .* 100 +[\d.]+ +[\d.]+ +[\d.]+ +([\d.]+)$", profile.report("--format=ghc"), re.M)
+    assert share[1] == f"{100 * 500000 / sum(stacks.values()):.1f}"  # libstdc++, if linked, has a block of its own
 
 
 def test_a_child_forked_inside_a_region_has_regions_of_its_own():

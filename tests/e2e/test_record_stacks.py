@@ -62,6 +62,11 @@ def test_samples_far_apart():
     compare(small_jobs.python(3), exact=False)
 
 
+def cut_at(folded):
+    """The outermost function of each stack that was cut."""
+    return {stack[stack.index("[cut]") + 1] for stack in folded.stacks if "[cut]" in stack}
+
+
 @pytest.mark.parametrize("compiler, flags, threads", [
     ("gcc", "-O2", 1), ("gcc", "-O2", 3), ("gcc", "-O0", 1), ("gcc", "-O2 -mstackrealign -no-pie", 1),
     (CLANG, "-O2", 1)])
@@ -70,7 +75,9 @@ def test_alloca_realigned_stacks_and_signal_handlers(compiler, flags, threads):
     allocs = profile.folded("allocs")
     assert allocs.inherited("main", "play", "with_alloca", "raises", "handles", "realigned_with_alloca") > 0
     assert allocs.inherited("main", "is_stepped_through", "realigned_leaf", "handles_a_step") > 20
-    assert not re.search(r"\bcut\b", profile.prose())
+    assert not cut_at(allocs)
+    # The program does not allocate where gcc's table is wrong (see has_wrong_table), but a tick may land there.
+    assert cut_at(profile.folded("time")) <= {"realigned_leaf", "realigned_with_alloca"}
 
 
 @pytest.mark.parametrize("flags", ["-O2", "-O0"])
