@@ -1,8 +1,8 @@
-/* libiberty's demanglers. Each result is for the caller to free, or null if the text is not mangled. */
+/* Mangled C++ and Rust names. Each result is for the caller to free, or null if the text is not mangled. */
 #ifndef PROF_DEMANGLE_H
 #define PROF_DEMANGLE_H
 
-/* With parameters, but without a template's return type or Rust's hash. */
+/* With parameters, but without a template's return type, a requires-clause or Rust's hash. */
 char *demangle_symbol(const char *symbol, bool *is_rust);
 char *demangle_type(const char *type);
 

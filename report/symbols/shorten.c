@@ -1,6 +1,7 @@
 #include "symbols/shorten.h"
 
-#include <ctype.h>
+#include "symbols/name_text.h"
+
 #include <string.h>
 
 #define STRING_ARGUMENTS(ns) "basic_string<char, " ns "char_traits<char>, " ns "allocator<char> >"
@@ -21,6 +22,7 @@ static const struct {
 	{ "(anonymous namespace)::", "" },
 	{ "__cxx11::", "" },
 	{ "__1::", "" },
+	{ "[friend]", "" },
 	{ STRING_ARGUMENTS("std::"), "string" },
 	{ STRING_ARGUMENTS("std::__1::"), "string" },
 	{ "{{closure}}", "{closure}" },
@@ -30,11 +32,6 @@ static const char *const default_arguments[] = {
 	"allocator<", "char_traits<", "default_delete<", "less<", "hash<", "equal_to<", nullptr,
 };
 
-/* Those whose brackets do not pair, longest first. */
-static const char *const operators[] = {
-	"<=>", "<<=", ">>=", "->*", "<<", ">>", "<=", ">=", "->", "()", "<", ">", nullptr,
-};
-
 static const char *const qualifiers[] = { " const", " volatile", " &&", " &", nullptr };
 
 static const char *const clone_suffixes[] = {
@@ -42,78 +39,9 @@ static const char *const clone_suffixes[] = {
 	".localalias", ".__uniq.", ".__part.", ".specialized.", nullptr,
 };
 
-bool name_is_word(char letter)
-{
-	return isalnum((unsigned char)letter) || letter == '_';
-}
-
-/* The length of `text` if it stands at `in`, or 0. */
-static size_t match(const char *in, const char *end, const char *text)
-{
-	if (in >= end || *in != *text)
-		return 0;
-	size_t length = strlen(text);
-
-	return length <= (size_t)(end - in) && memcmp(in, text, length) == 0 ? length : 0;
-}
-
-static size_t match_any(const char *in, const char *end, const char *const *texts)
-{
-	size_t length = 0;
-
-	while (*texts && !length)
-		length = match(in, end, *texts++);
-	return length;
-}
-
-/* Words, operator names and arrows are single tokens, so that what is left of the brackets pairs up. */
-static size_t token_length(const char *in, const char *end)
-{
-	const char *after = in;
-
-	if (!name_is_word(*in))
-		return match(in, end, "->") ? 2 : 1;
-	while (after < end && name_is_word(*after))
-		after++;
-	if ((size_t)(after - in) == match(in, end, "operator"))
-		after += match_any(after, end, operators);
-	return (size_t)(after - in);
-}
-
-/* Skips whole brackets up to `stop`, or to a bracket that closes without having opened. In parentheses, < and > may
- * be comparisons. */
-static const char *skip_until(const char *in, const char *end, const char *stop)
-{
-	size_t angles = 0, parentheses = 0;
-
-	for (; in < end; in += token_length(in, end)) {
-		if (!angles && !parentheses && (*in == '>' || *in == ')' || (stop && match(in, end, stop))))
-			return in;
-		if (*in == '(')
-			parentheses++;
-		else if (*in == ')' && parentheses)
-			parentheses--;
-		else if (*in == '<' && !parentheses)
-			angles++;
-		else if (*in == '>' && !parentheses)
-			angles--;
-	}
-	return end;
-}
-
-static const char *skip_brackets(const char *open, const char *end)
-{
-	char closer = *open == '<' ? '>' : ')';
-	const char *in = skip_until(open + 1, end, nullptr);
-
-	while (in < end && *in != closer)
-		in = skip_until(in + 1, end, nullptr);
-	return in < end ? in + 1 : end;
-}
-
 static bool take(struct scan *scan, const char *text)
 {
-	size_t length = match(scan->in, scan->end, text);
+	size_t length = name_match(scan->in, scan->end, text);
 
 	scan->in += length;
 	return length;
@@ -143,10 +71,10 @@ static bool drop_default_argument(struct scan *scan)
 	if (!take(&ahead, "alloc::alloc::Global")) {
 		if (!take(&ahead, "std::__1::") && !take(&ahead, "std::"))
 			return false;
-		if (!match_any(ahead.in, ahead.end, default_arguments))
+		if (!name_match_any(ahead.in, ahead.end, default_arguments))
 			return false;
 	}
-	scan->in = skip_until(ahead.in, scan->end, ",");
+	scan->in = name_skip_until(ahead.in, scan->end, ",");
 	return true;
 }
 
@@ -155,7 +83,8 @@ static bool drop_empty_argument(struct scan *scan)
 {
 	bool is_first = scan->in > scan->start && scan->in[-1] == '<';
 
-	return (is_first || match(scan->in, scan->end, ", ,") || match(scan->in, scan->end, ", >")) && take(scan, ", ");
+	return (is_first || name_match(scan->in, scan->end, ", ,") || name_match(scan->in, scan->end, ", >")) &&
+	       take(scan, ", ");
 }
 
 static bool drop_parameters(struct scan *scan)
@@ -164,8 +93,8 @@ static bool drop_parameters(struct scan *scan)
 
 	if (*scan->in != '(' || scan->depth || scan->detail.signature || scan->in == scan->start)
 		return false;
-	scan->in = skip_brackets(scan->in, scan->end);
-	while ((length = match_any(scan->in, scan->end, qualifiers)))
+	scan->in = name_skip_brackets(scan->in, scan->end);
+	while ((length = name_match_any(scan->in, scan->end, qualifiers)))
 		scan->in += length;
 	return true;
 }
@@ -175,9 +104,9 @@ static bool drop_padding(struct scan *scan)
 {
 	bool arguments_go = scan->depth >= scan->detail.depth;
 
-	if (match(scan->in, scan->end, " >") || (arguments_go && match(scan->in, scan->end, " <")))
+	if (name_match(scan->in, scan->end, " >") || (arguments_go && name_match(scan->in, scan->end, " <")))
 		return take(scan, " ");
-	if (match(scan->in, scan->end, "::<") && (arguments_go || !match(scan->in, scan->end, "::<impl ")))
+	if (name_match(scan->in, scan->end, "::<") && (arguments_go || !name_match(scan->in, scan->end, "::<impl ")))
 		return take(scan, "::");
 	return scan->in > scan->start && scan->in[-1] == '}' && take(scan, "::operator()");
 }
@@ -195,14 +124,14 @@ static void shorten_part(struct scan *scan, const char *in, const char *end)
 		    drop_default_argument(scan) || drop_parameters(scan) || drop_padding(scan))
 			continue;
 		if (*scan->in == '<' && scan->depth >= scan->detail.depth) {
-			scan->in = skip_brackets(scan->in, end);
+			scan->in = name_skip_brackets(scan->in, end);
 			continue;
 		}
 		if (*scan->in == '<')
 			scan->depth++;
 		else if (*scan->in == '>' && scan->depth)
 			scan->depth--;
-		size_t length = token_length(scan->in, end);
+		size_t length = name_token_length(scan->in, end);
 
 		scan->out = mempcpy(scan->out, scan->in, length);
 		scan->in += length;
@@ -212,8 +141,8 @@ static void shorten_part(struct scan *scan, const char *in, const char *end)
 /* Rust's `<Type as Trait>::method` goes by its type, unless that is only `T`, `&str` or the like. */
 static const char *shorten_self_type(struct scan *scan, const char *full, const char *end)
 {
-	const char *close = skip_until(full + 1, end, nullptr);
-	const char *as = skip_until(full + 1, close, " as ");
+	const char *close = name_skip_until(full + 1, end, nullptr);
+	const char *as = name_skip_until(full + 1, close, " as ");
 	const char *type_name_end = memchr(full + 1, '<', (size_t)(as - full - 1));
 	bool has_path =
 		full + 1 < as && (full[1] == '<' ||
@@ -266,21 +195,12 @@ void name_shorten(const char *full, size_t length, struct name_detail detail, ch
 	*scan.out = '\0';
 }
 
-size_t name_argument_length(const char *argument)
-{
-	const char *end = skip_until(argument, argument + strlen(argument), ",");
-
-	while (end > argument && end[-1] == ' ')
-		end--;
-	return (size_t)(end - argument);
-}
-
 size_t name_stem_length(const char *symbol)
 {
 	const char *end = strchrnul(symbol, '@');
 
 	for (const char *dot = strchr(symbol, '.'); dot && dot < end; dot = strchr(dot + 1, '.')) {
-		size_t length = match_any(dot, end, clone_suffixes);
+		size_t length = name_match_any(dot, end, clone_suffixes);
 
 		if (length && dot > symbol && (dot[length - 1] == '.' || !name_is_word(dot[length])))
 			return (size_t)(dot - symbol);

@@ -14,11 +14,6 @@ struct name_detail {
 /* Reads `length` bytes of `full`. The result is never longer, so `out` needs length + 1 bytes. */
 void name_shorten(const char *full, size_t length, struct name_detail detail, char *out);
 
-bool name_is_word(char letter); /* whether it can be part of an identifier */
-
-/* The length of the template argument that starts at `argument`. */
-size_t name_argument_length(const char *argument);
-
 /* The length of a symbol without what compilers append to their copies and parts of a function: `.cold`, `.isra.0`. */
 size_t name_stem_length(const char *symbol);
 

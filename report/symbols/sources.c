@@ -235,7 +235,8 @@ static bool find_outermost(struct binary *binary, Dwarf_Die *unit, uint64_t addr
 		unit = &split;
 	else if (type == DW_UT_skeleton)
 		binary_warn(binary,
-			    "inlined functions are missing from %s: cannot find %s (a .dwp needs elfutils 0.191)",
+			    "inlined functions are missing from %s: cannot read %s "
+			    "(elfutils reads zstd from 0.189, and a .dwp from 0.191)",
 			    binary->name,
 			    dwarf_formstring(dwarf_attr(unit, DW_AT_dwo_name, &attribute)
 						     ?: dwarf_attr(unit, DW_AT_GNU_dwo_name, &attribute))

@@ -2,7 +2,8 @@
 
 #include "base/alloc.h"
 #include "base/pattern.h"
-#include "symbols/shorten.h"
+#include "symbols/name_text.h"
+#include "symbols/reword.h"
 
 #include <dwarf.h>
 #include <inttypes.h>
@@ -293,6 +294,16 @@ static void put_parameters(struct speller *speller, Dwarf_Die *function)
 
 // NOLINTEND(misc-no-recursion)
 
+/* gcc gives the functions that run and destroy a coroutine its name, and one parameter: its frame. */
+static bool is_coroutine_part(struct speller *speller, Dwarf_Die *function)
+{
+	Dwarf_Die parameter, pointer, frame;
+
+	return dwarf_hasattr(function, DW_AT_artificial) && dwarf_child(function, &parameter) == 0 &&
+	       type_of(speller, &parameter, true, &pointer) && type_of(speller, &pointer, true, &frame) &&
+	       pattern_matches("*.Frame", dwarf_diename(&frame) ?: "");
+}
+
 char *spell_function(struct scopes *scopes, Dwarf_Die *function)
 {
 	struct speller speller = { .scopes = scopes };
@@ -300,6 +311,8 @@ char *spell_function(struct scopes *scopes, Dwarf_Die *function)
 
 	put_qualified(&speller, &declaration);
 	put_parameters(&speller, &declaration);
+	if (is_coroutine_part(&speller, &declaration))
+		put(&speller, COROUTINE_MARK);
 	vec_push(&speller.text, '\0');
 	return speller.text.items;
 }

@@ -3,6 +3,7 @@
 
 #include "base/alloc.h"
 #include "base/pattern.h"
+#include "symbols/name_text.h"
 
 #include <string.h>
 
@@ -21,12 +22,16 @@ static const struct {
 	{ "std::allocator::allocate*", ALWAYS },
 	{ "std::__new_allocator::allocate", ALWAYS },
 	{ "__gnu_cxx::new_allocator::allocate", ALWAYS },
+	{ "std::__detail::__get_temporary_buffer", ALWAYS },
 	{ "std::make_unique", IF_INLINES_ARE_SEEN },
 	{ "std::make_unique_for_overwrite", IF_INLINES_ARE_SEEN },
 	{ "std::vector::_M_realloc_*", IF_SCALAR },
 	{ "std::vector::_M_default_append", IF_SCALAR },
 	{ "std::vector::_M_fill_*", IF_SCALAR },
 	{ "std::vector::reserve", IF_SCALAR },
+	{ "std::vector::resize", IF_SCALAR },
+	{ "std::vector::push_back", IF_SCALAR },
+	{ "std::vector::emplace_back", IF_SCALAR },
 	{ "std::basic_string::_M_*", IF_SCALAR },
 	{ "alloc::boxed::Box::new*", ALWAYS },
 	{ "alloc::boxed::Box::try_new*", ALWAYS },

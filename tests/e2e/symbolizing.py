@@ -7,7 +7,7 @@ import types
 
 from harness import BUILD, LLVM_SYMBOLIZER, ROOT, build, run
 
-LIBRARIES = ["-ldw", "-lelf", "-liberty", "-ljansson", "-lz", "-lisal", "-lzstd"]
+LIBRARIES = ["-ldw", "-lelf", "-liberty", "-l:libc++abi.a", "-ljansson", "-lz", "-lisal", "-lzstd"]
 
 
 def identity(path):

@@ -7,7 +7,7 @@ import threading
 from pathlib import Path
 
 import pytest
-from harness import build, run
+from harness import CLANGXX, build, run
 from symbolizing import address_of, ask, identity, symbols
 
 
@@ -15,7 +15,7 @@ class Program:
     """./bin/app, with what a profile would have recorded of it."""
 
     def __init__(self, *flags, strip=False):
-        self.original = build("names.cc", *flags)
+        self.original = build("names.cc", "-Wl,--build-id", *flags)
         self.path = placed("bin/app")
         shutil.copy(self.original, self.path)
         self.address = address_of(self.path, "_Z13has_cold_parti")
@@ -164,7 +164,7 @@ def test_a_rebuilt_or_deleted_binary_gives_offsets_and_says_why(flags):
     assert program.knows() == "lines" and program.warning is None
     shutil.move(program.path, placed("kept/app"))
     assert program.knows() == "offsets" and "deleted" in program.warning
-    shutil.copy(program.original if flags else build("names.cc", compiler="clang++"), program.path)
+    shutil.copy(program.original if flags else build("names.cc", compiler=CLANGXX), program.path)
     os.utime(program.path, ns=(0, program.identity[3] + 1))
     assert program.knows() == "offsets" and "rebuilt" in program.warning
     assert program.knows("-d", "kept") == "lines" and program.warning is None

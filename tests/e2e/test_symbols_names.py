@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from harness import PROGRAMS, build, run
+from harness import CLANGXX, PROGRAMS, USE_LLD, build, run
 from symbolizing import address_of, ask, identity, llvm_chains, some_code_addresses, symbols
 
 LIBC = "/lib/x86_64-linux-gnu/libc.so.6"
@@ -14,9 +14,9 @@ BUILDS = {
     "gcc dwarf-4": ("names.cc", "g++", "-gdwarf-4", "-no-pie"),
     "gcc lto": ("names.cc", "g++", "-flto"),
     "gcc split": ("names.cc", "g++", "-gsplit-dwarf"),
-    "clang": ("names.cc", "clang++"),
-    "clang lto": ("names.cc", "clang++", "-flto", "-fuse-ld=lld"),
-    "clang lines only": ("names.cc", "clang++", "-gline-tables-only"),
+    "clang": ("names.cc", CLANGXX),
+    "clang lto": ("names.cc", CLANGXX, "-flto", *USE_LLD),
+    "clang lines only": ("names.cc", CLANGXX, "-gline-tables-only"),
     "rustc": ("names.rs", "rustc", "-O"),
     "rustc v0": ("names.rs", "rustc", "-O", "-Csymbol-mangling-version=v0"),
 }
@@ -181,7 +181,7 @@ def test_a_cold_part_belongs_to_its_function(options):
     assert (cold[0].id, cold[0].name, cold[0].start) == (hot[0].id, "has_cold_part", start)
 
 
-@pytest.mark.parametrize("flags", [["-g"], ["-g0"], ["-g0", "-fuse-ld=lld"], ["-g0", "-flto"]])
+@pytest.mark.parametrize("flags", [["-g"], ["-g0"], ["-g0", *USE_LLD], ["-g0", "-flto"]])
 def test_static_functions_of_one_name_stay_apart(flags):
     for name in "ab":
         Path(f"{name}.c").write_text(f"volatile int {name};\n"
@@ -206,14 +206,15 @@ def test_the_public_alias_is_preferred(options):
 def test_stripped_code_has_one_name_for_each_real_function(removed):
     path = program("gcc")
     run("strip", *removed, path, "-o", "bare")
-    parts = [(start, size) for _, start, size in symbols(path)]
+    exported = run("nm", "-D", "--defined-only", "--just-symbols", "bare").stdout.split()
+    parts = [(start, size) for name, start, size in symbols(path) if name not in exported]
     result = ask("bare", [at for start, size in parts for at in (start, start + size - 1)])
     assert [chain[0].name for chain in result.answers] == [f"bare+{start:#x}" for start, _ in parts for _ in "ab"]
     assert result.warning is None and "stripped" in result.advice
     assert ask(path, []).advice is None
 
 
-@pytest.mark.parametrize("flags", [[], ["-fuse-ld=lld"], ["-fcf-protection", "-Wl,-z,ibtplt"],
+@pytest.mark.parametrize("flags", [[], USE_LLD, ["-fcf-protection", "-Wl,-z,ibtplt"],
                                    ["-Wl,-z,now", "-no-pie"]])
 def test_plt_stubs_are_named_as_objdump_names_them(flags):
     path = build("counts_signals.c", *flags)

@@ -1,8 +1,9 @@
 """Classes from vtables, variables from addresses, and types from the functions that allocate them."""
 import re
+from pathlib import Path
 
 import pytest
-from harness import build, run
+from harness import CLANGXX, USE_LLD, build, run
 from symbolizing import address_of, ask, symbols
 
 
@@ -14,7 +15,7 @@ def printed_vtables(path):
 
 
 @pytest.mark.parametrize("flags", [
-    ["-pie"], ["-no-pie", "-fno-pie"], ["-fuse-ld=lld"], ["-fPIC", "-rdynamic"], ["-static-libstdc++"],
+    ["-pie"], ["-no-pie", "-fno-pie"], USE_LLD, ["-fPIC", "-rdynamic"], ["-static-libstdc++"],
     ["-Wl,-z,pack-relative-relocs"],
 ], ids=" ".join)
 def test_a_vtable_names_its_class_in_a_stripped_program(flags):
@@ -58,7 +59,7 @@ def allocated_types(path, callee, *options):
     return found - {None}
 
 
-@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+@pytest.mark.parametrize("compiler", ["g++", CLANGXX])
 def test_cxx_allocators_name_their_type(compiler):
     types = allocated_types(build("names.cc", compiler=compiler), "_Zn[wa]m")
     assert {"zoo::Bowl", "float", "int", "shared zoo::Bowl",
@@ -66,8 +67,13 @@ def test_cxx_allocators_name_their_type(compiler):
     assert not types & {"zoo::Cat", "Ghost"}
 
 
-def test_without_dwarf_only_types_with_no_constructor_are_named():
-    assert allocated_types(build("names.cc"), "_Zn[wa]m", "-s") == {"int"}
+@pytest.mark.parametrize("method", ["reserve(size_t)", "resize(size_t)", "push_back(const T &)"])
+def test_without_dwarf_only_types_with_no_constructor_are_named(method):
+    instances = (f"template void std::vector<{type}>::{method.replace('T', type)};\n" for type in ("int", "Bowl"))
+    Path("grow.cc").write_text(f"#include <vector>\nstruct Bowl {{ long depth; }};\n{''.join(instances)}")
+    run("g++", "-std=c++23", "-O2", "-g", "-shared", "-fPIC", "grow.cc", "-o", "grow.so")
+    assert allocated_types("grow.so", "_Zn[wa]m") == {"int", "Bowl"}
+    assert allocated_types("grow.so", "_Zn[wa]m", "-s") == {"int"}
 
 
 @pytest.mark.parametrize("flags", [[], ["-Csymbol-mangling-version=v0"]])

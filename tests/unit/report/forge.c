@@ -44,8 +44,7 @@ static void set_up(void)
 struct forge forge_start(const char *program, uint32_t pid)
 {
 	struct forge forge = {
-		.header = { .magic = RAW_MAGIC,
-			    .version = RAW_VERSION,
+		.header = { .version = RAW_VERSION,
 			    .header_size = sizeof(struct raw_header),
 			    .run_id = 1,
 			    .pid = pid,
@@ -57,6 +56,7 @@ struct forge forge_start(const char *program, uint32_t pid)
 		.thread = { .name = "first", .tid = pid, .threads = 1 },
 	};
 
+	memcpy(forge.header.magic, RAW_MAGIC, sizeof(forge.header.magic));
 	set_up();
 	forge_chunk(&forge, RAW_THREAD, &forge.thread, sizeof(forge.thread));
 	forge.header.command = forge_text(&forge, program);
