@@ -43,6 +43,9 @@ static char *demangle_cplusplus(const char *symbol)
 
 	if (!name && after_prefix(symbol, "_Z") && (name = demangle_with_llvm(symbol)))
 		start = is_special(symbol) ? name : reword_skip_return_type(name);
+	/* gcc's `requires Trait<T>::value` is too much for both, but it comes after the name. */
+	if (!name)
+		start = name = cplus_demangle_v3(symbol, flags_for(symbol) & ~DMGL_PARAMS);
 
 	char *reworded = name ? reword_symbol(start, after_prefix(symbol, "_ZZ")) : nullptr;
 

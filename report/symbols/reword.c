@@ -34,9 +34,14 @@ static const char *find_outside_brackets(const char *in, const char *end, const 
 
 static const char *end_of_local_clause(const char *in, const char *end)
 {
-	while ((in = find_outside_brackets(in, end, (const char *const[]){ "::", nullptr })) < end &&
-	       (!strchr(">)}", in[-1]) || name_match_any(in, end, trait_members)))
-		in += strlen("::");
+	bool is_whole = false; /* the operand before `in` */
+
+	for (size_t length; in < end; in = length ? in + length : next_piece(in, end)) {
+		length = name_match_any(in, end, trait_members);
+		if (is_whole && !length && name_match(in, end, "::"))
+			break;
+		is_whole = length || strchr("<(}", *in);
+	}
 	return in;
 }
 

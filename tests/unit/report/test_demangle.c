@@ -18,6 +18,7 @@ static const struct {
 	{ "_ZN3BoxIiEF4swapES0_Q1CIT_E", "Box<int>::swap(Box<int>)" },
 	{ "_ZZN3BoxIiE4fillEiQ1CIT_EEN5Guard4undoEv", "Box<int>::fill(int)::Guard::undo()" },
 	{ "_ZZN3BoxIiE4fillEiQsr1CIT_EE5valueEN5Guard4undoEv", "Box<int>::fill(int)::Guard::undo()" },
+	{ "_ZN3BoxIiE4fillEiQsr1CIT_E5value", "Box<int>::fill" },
 	/* What only LLVM reads is spelled as libiberty would. */
 	{ "_Z1fITk1C1AI1BIiEEEPKcv", "f<A<B<int> > >()" },
 	{ "_ZN12_GLOBAL__N_11fITk1CiEEKmv", "(anonymous namespace)::f<int>()" },
