@@ -98,7 +98,7 @@ static enum status check_conditions(const struct request *request, const struct 
 		if (!condition_check(condition, report->base, report->profile, &verdict, err))
 			return STATUS_BAD_INPUT;
 		if (verdict.holds || verdict.within_noise)
-			verdict_write(stderr, condition, &verdict);
+			verdict_write(stderr, report, condition, &verdict);
 		if (verdict.holds)
 			status = STATUS_CONDITION_HOLDS;
 	}

@@ -37,19 +37,19 @@ static void add_change_columns(struct table *table)
 	table_column(table, "", COLUMN_TEXT);
 }
 
-static void add_side(struct table *table, const struct profile *profile, enum metric metric, uint64_t cost)
+static struct figure side(const struct profile *profile, enum metric metric, uint64_t cost)
 {
 	bool rough =
 		cost == profile->total[metric] ? profile_estimates_total(profile, metric) : profile->estimated[metric];
 
-	table_text(table, units_rough_cost(rough, metric, (double)cost).text);
+	return units_rough_cost(rough, metric, (double)cost);
 }
 
 static void add_change(struct table *table, const struct comparison *comparison, enum metric metric,
 		       struct change change)
 {
-	add_side(table, comparison->before, metric, change.before);
-	add_side(table, comparison->after, metric, change.after);
+	table_text(table, side(comparison->before, metric, change.before).text);
+	table_text(table, side(comparison->after, metric, change.after).text);
 	table_text(table, difference(metric, change).text);
 	table_text(table, ratio(change).text);
 	table_text(table, change.noise ? units_cost(metric, (double)change.noise).text : "");
@@ -138,20 +138,22 @@ void section_changes(const struct sheet *sheet)
 	comparison_destroy(comparison);
 }
 
-void verdict_write(FILE *out, const struct condition *condition, const struct verdict *verdict)
+void verdict_write(FILE *out, const struct report *report, const struct condition *condition,
+		   const struct verdict *verdict)
 {
 	struct change change = verdict->change;
 	enum metric metric = condition->metric;
+	struct figure after = side(report->profile, metric, change.after);
 	char *text = clean_text(condition->text);
 
 	fprintf(out, "prof-report: --fail-if '%s' %s: ", text,
 		verdict->holds ? "holds" : "would hold, but for the noise");
 	if (condition->of_change)
 		fprintf(out, "%s went from %s to %s (%s, %s)", metric_specs[metric].help,
-			units_cost(metric, (double)change.before).text, units_cost(metric, (double)change.after).text,
-			difference(metric, change).text, ratio(change).text);
+			side(report->base, metric, change.before).text, after.text, difference(metric, change).text,
+			ratio(change).text);
 	else
-		fprintf(out, "%s came to %s", metric_specs[metric].help, units_cost(metric, (double)change.after).text);
+		fprintf(out, "%s came to %s", metric_specs[metric].help, after.text);
 	if (change.noise)
 		fprintf(out, "; the noise is %s", units_cost(metric, (double)change.noise).text);
 	fputc('\n', out);

@@ -13,6 +13,7 @@ extern const char *const stats_phase_names[PHASE_COUNT];
 void summary_write(FILE *out, const struct report *report, const char *const *command);
 
 /* One line on a condition that holds, or that would but for the noise. */
-void verdict_write(FILE *out, const struct condition *condition, const struct verdict *verdict);
+void verdict_write(FILE *out, const struct report *report, const struct condition *condition,
+		   const struct verdict *verdict);
 
 #endif
