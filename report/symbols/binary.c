@@ -32,10 +32,11 @@ static void warn_of_absence(struct binary *binary, int cause)
 				    ? "has been deleted since the run, or is on another machine"
 				    : symbolizer_format(binary->symbolizer, "cannot be read (%s)", strerror(cause));
 
-	binary_warn(
-		binary,
-		"%s %s, so its code is shown as %s+offset; --debug-dir or --sysroot can lead to a copy of the original",
-		binary->identity.path, fault, binary->name);
+	binary_warn(binary,
+		    "%s %s, so its code is shown as %s+offset; --debug-dir or --sysroot can lead to a copy of the "
+		    "original%s",
+		    binary->identity.path, fault, binary->name,
+		    binary->identity.build_id_size ? "" : ", which has no build id and so must keep its time (cp -p)");
 }
 
 static bool has_dwarf(const struct elf_file *file)

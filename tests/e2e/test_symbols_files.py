@@ -167,6 +167,7 @@ def test_a_rebuilt_or_deleted_binary_gives_offsets_and_says_why(flags):
     shutil.copy(program.original if flags else build("names.cc", compiler=CLANGXX), program.path)
     os.utime(program.path, ns=(0, program.identity[3] + 1))
     assert program.knows() == "offsets" and "rebuilt" in program.warning
+    assert ("cp -p" in program.warning) == bool(flags)
     assert program.knows("-d", "kept") == "lines" and program.warning is None
 
 
