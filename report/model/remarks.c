@@ -15,7 +15,7 @@ static const char *const loss_texts[] = {
 	[RAW_LOSS_CENSUSES] = "records of the heap's history that found no room",
 	[RAW_LOSS_SHORT_WALKS] = "stacks that end early, because the unwinder was busy",
 	[RAW_LOSS_WAITS] = "calls that waited or passed a message in a signal handler, and are left out",
-	[RAW_LOSS_FILTERS] = "seccomp filters under which no later program could be recorded",
+	[RAW_LOSS_FILTERS] = "seccomp filters that keep later programs, if there are any, from being recorded",
 };
 
 static void tell_losses(struct loader *loader)

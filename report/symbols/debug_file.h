@@ -1,6 +1,8 @@
 /* Opens a file's DWARF. libdw would inflate every compressed section with zlib, and before 0.189 knows no zstd. So a
  * compressed file is copied to memory with only the sections that we read, unpacked by faster libraries. The two
- * largest, the entries and the lines, are unpacked only up to the last unit that has been asked for. */
+ * largest, the entries and the lines, are unpacked only up to the last unit that has been asked for.
+ * zlib's checksum comes last, so damage that still inflates is then not seen. That is as in an uncompressed section,
+ * which has no checksum: either may give a wrong line or name, and libdw checks its bounds in both. */
 #ifndef PROF_DEBUG_FILE_H
 #define PROF_DEBUG_FILE_H
 
