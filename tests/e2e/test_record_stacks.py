@@ -1,7 +1,6 @@
 """The library's unwinder, with its rules and its reuse of the previous stack, finds what plain libunwind finds."""
 import collections
 import mmap
-import re
 
 import pytest
 

@@ -12,7 +12,7 @@
 
 static void *volatile block;
 
-static inline __attribute__((always_inline)) void allocate(size_t kilobytes, bool keep = false)
+[[gnu::always_inline]] static inline void allocate(size_t kilobytes, bool keep = false)
 {
 	block = std::malloc(1000 * kilobytes);
 	if (!keep)
@@ -20,7 +20,7 @@ static inline __attribute__((always_inline)) void allocate(size_t kilobytes, boo
 	block = nullptr;
 }
 
-static inline __attribute__((always_inline)) void burn(long milliseconds)
+[[gnu::always_inline]] static inline void burn(long milliseconds)
 {
 	FOR_CPU_SECONDS((double)milliseconds / 1000)
 		for (volatile int i = 0; i < 200000; i = i + 1) {

@@ -10,9 +10,9 @@ enum { BLOCK_SIZE = 1000 };
 
 /* A function that keeps its own frame and name. */
 #if __has_attribute(noipa)
-#define CENTRE static __attribute__((noipa, unused, optimize("no-optimize-sibling-calls")))
+#define CENTRE [[gnu::noipa, maybe_unused, gnu::optimize("no-optimize-sibling-calls")]] static
 #else
-#define CENTRE static __attribute__((noinline, unused, disable_tail_calls))
+#define CENTRE [[gnu::noinline, maybe_unused, clang::disable_tail_calls]] static
 #endif
 
 static inline void *used(void *block)

@@ -3,7 +3,7 @@
 
 #include <map>
 
-static inline __attribute__((always_inline)) void fill()
+[[gnu::always_inline]] static inline void fill()
 {
 	std::map<unsigned, unsigned> squares;
 

@@ -139,7 +139,7 @@ CENTRE void guard_block(void)
 
 CENTRE void *wait_holding(void *name)
 {
-	__attribute__((unused)) void *volatile block = kept(9000);
+	[[maybe_unused]] void *volatile block = kept(9000);
 
 	pthread_setname_np(pthread_self(), name);
 	by_thread = kept(10000);
@@ -170,7 +170,7 @@ CENTRE void holds(void)
 	pthread_create(&thread, nullptr, wait_holding, "waiter");
 	sem_wait(&ready);
 
-	__attribute__((unused)) void *volatile local = kept(8000);
+	[[maybe_unused]] void *volatile local = kept(8000);
 
 	exit(0);
 	used(local);
@@ -210,9 +210,10 @@ CENTRE void *start_threads(void *unused)
 CENTRE void *read_for_ever(void *unused)
 {
 	int ends[2];
+	FILE *stream = pipe(ends) == 0 ? fdopen(ends[0], "r") : nullptr;
 
-	if (pipe(ends) == 0)
-		getc(fdopen(ends[0], "r"));
+	if (stream)
+		getc(stream);
 	abort();
 	return unused;
 }
@@ -232,7 +233,7 @@ CENTRE void busy(void)
 
 CENTRE void *outlive(void *main_thread)
 {
-	__attribute__((unused)) void *volatile local = kept(8000);
+	[[maybe_unused]] void *volatile local = kept(8000);
 
 	pthread_join((pthread_t)main_thread, nullptr);
 	exit(0);
@@ -241,7 +242,7 @@ CENTRE void *outlive(void *main_thread)
 
 CENTRE void exit_in_coroutine(void)
 {
-	__attribute__((unused)) void *volatile local = kept(500);
+	[[maybe_unused]] void *volatile local = kept(500);
 
 	exit(0);
 	used(local);
@@ -251,7 +252,7 @@ CENTRE void exit_in_coroutine(void)
 CENTRE void leaves(void)
 {
 	static ucontext_t here, there;
-	__attribute__((unused)) void *volatile local = kept(8000);
+	[[maybe_unused]] void *volatile local = kept(8000);
 	pthread_t thread;
 
 	by_start = kept(1000);

@@ -12,17 +12,17 @@ static ssize_t counting_write(int fd, const void *data, size_t size)
 }
 
 #ifdef INDIRECT
-static __attribute__((used)) typeof(write) *choose_write(void)
+[[gnu::used]] static typeof(write) *choose_write(void)
 {
 	return counting_write;
 }
 
-ssize_t write(int fd, const void *data, size_t size) __attribute__((ifunc("choose_write")));
+[[gnu::ifunc("choose_write")]] ssize_t write(int fd, const void *data, size_t size);
 #else
-ssize_t write(int fd, const void *data, size_t size) __attribute__((alias("counting_write")));
+[[gnu::alias("counting_write")]] ssize_t write(int fd, const void *data, size_t size);
 #endif
 
-static __attribute__((destructor)) void tell(void)
+[[gnu::destructor]] static void tell(void)
 {
 	if (calls)
 		fprintf(stderr, "%d writes\n", calls);

@@ -91,7 +91,7 @@ int main(int argc, char **argv)
 	for (size_t i = 0; argc > 2 && i < sizeof(shapes) / sizeof(*shapes); i++)
 		if (strcmp(argv[1], shapes[i].name) == 0)
 			shape = &shapes[i];
-	if (!shape || (threads = atoi(argv[2])) > MOST_THREADS)
+	if (!shape || (threads = atoi(argv[2])) < 1 || threads > MOST_THREADS)
 		return 2;
 	pthread_barrier_init(&barrier, nullptr, threads);
 	play_in_threads(play, threads);

@@ -13,7 +13,7 @@
 
 enum { THREADS = 4, ROUNDS = 5000, PAGE = 4096 };
 
-static inline __attribute__((always_inline)) char *map(void *at, size_t size, int protection)
+[[gnu::always_inline]] static inline char *map(void *at, size_t size, int protection)
 {
 	char *memory = mmap(at, size, protection, MAP_PRIVATE | MAP_ANONYMOUS | (at ? MAP_FIXED : 0), -1, 0);
 

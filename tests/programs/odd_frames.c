@@ -87,7 +87,7 @@ CENTRE void handles(int)
 	go_on();
 }
 
-static inline __attribute__((always_inline)) void follow_a_link(void)
+[[gnu::always_inline]] static inline void follow_a_link(void)
 {
 	static void (*const links[])(void) = {
 		plain,	     plain_twin,	  plain,     plain_twin,

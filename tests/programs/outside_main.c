@@ -9,12 +9,12 @@
 static void *volatile kept;
 
 #ifdef PLUGIN
-__attribute__((constructor)) static void plugin_starts(void)
+[[gnu::constructor]] static void plugin_starts(void)
 {
 	kept = malloc(4004);
 }
 #else
-__attribute__((constructor)) static void program_starts(void)
+[[gnu::constructor]] static void program_starts(void)
 {
 	kept = malloc(1001);
 }
@@ -30,7 +30,7 @@ static void program_ends(void)
 	kept = malloc(5005);
 }
 
-static __attribute__((noinline)) void churn(void)
+[[gnu::noinline]] static void churn(void)
 {
 	FOR_CPU_SECONDS(0.5)
 		for (int i = 0; i < 1000; i++)

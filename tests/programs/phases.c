@@ -6,12 +6,12 @@
 
 #include "chores.h"
 
-static __attribute__((constructor)) void before_main(void)
+[[gnu::constructor]] static void before_main(void)
 {
 	compute(0.1);
 }
 
-static __attribute__((destructor)) void after_main(void)
+[[gnu::destructor]] static void after_main(void)
 {
 	compute(0.2);
 }

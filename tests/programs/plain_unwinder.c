@@ -29,7 +29,7 @@ static struct dl_find_object profiler, shim;
 static uintptr_t signal_return, coroutine_exit;
 static struct stack *buckets[BUCKETS], *unused;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static thread_local bool ignoring __attribute__((tls_model("initial-exec")));
+[[gnu::tls_model("initial-exec")]] static thread_local bool ignoring;
 
 static bool lies_in(const struct dl_find_object *object, const void *address)
 {

@@ -38,6 +38,14 @@ static long now_us(void)
 	return now.tv_sec * 1000000 + now.tv_nsec / 1000;
 }
 
+static FILE *reading_end(void)
+{
+	FILE *stream = fdopen(ends[0], "r");
+
+	assert(stream);
+	return stream;
+}
+
 static int main_thread_sleeps(void)
 {
 	char text[512] = "";
@@ -66,7 +74,7 @@ static void hold_back(void)
 		after;                                                                                                 \
 		return unused;                                                                                         \
 	}                                                                                                              \
-	CENTRE void in_##name(__attribute__((unused)) pthread_t other)                                                 \
+	CENTRE void in_##name([[maybe_unused]] pthread_t other)                                                        \
 	{                                                                                                              \
 		call;                                                                                                  \
 	}
@@ -101,7 +109,7 @@ BLOCKED(join, , pthread_join(other, nullptr), )
 BLOCKED(poll, , poll(&(struct pollfd){ .fd = ends[0], .events = POLLIN }, 1, -1), FEED)
 BLOCKED(epoll, , await_event(), FEED)
 BLOCKED(read, , DRAIN, FEED)
-BLOCKED(stdio, , assert(fgetc(fdopen(ends[0], "r")) == 'x'), FEED)
+BLOCKED(stdio, , assert(fgetc(reading_end()) == 'x'), FEED)
 BLOCKED(write, assert(write(ends[1], data, PIPE_SIZE) == PIPE_SIZE), FEED, DRAIN)
 BLOCKED(sleep, , usleep(WAIT_MS * 1000), ready = 2)
 
@@ -185,19 +193,19 @@ CENTRE void over_socket(void)
 
 CENTRE void over_popen(void)
 {
-	FILE *stream = popen("printf 12345", "r"); /* NOLINT(cert-env33-c) */
+	FILE *stream = popen("printf 12345", "r");
 
-	assert(fread(data, 1, 100, stream) == 5 && pclose(stream) == 0);
+	assert(stream && fread(data, 1, 100, stream) == 5 && pclose(stream) == 0);
 }
 
 /* The file takes a number that a socket had. */
 CENTRE void over_file(void)
 {
-	assert(fclose(fdopen(ends[0], "r")) == 0);
+	assert(fclose(reading_end()) == 0);
 
 	FILE *file = fopen("file", "w");
 
-	assert(fileno(file) == ends[0] && write(ends[0], data, 999) == 999 && fputs("text", file) >= 0 &&
+	assert(file && fileno(file) == ends[0] && write(ends[0], data, 999) == 999 && fputs("text", file) >= 0 &&
 	       !fclose(file));
 }
 
@@ -234,7 +242,7 @@ static void *wait_for_ever(void *how)
 
 static void keeps_cancellation(void)
 {
-	void *ways[] = { &condition, &semaphore, ends, fdopen(ends[0], "r") }, *result;
+	void *ways[] = { &condition, &semaphore, ends, reading_end() }, *result;
 	pthread_t thread;
 
 	for (size_t i = 0; i < sizeof(ways) / sizeof(ways[0]); i++) {
@@ -255,6 +263,7 @@ static void keeps_errors(void)
 	errno = EDOM;
 	FEED, DRAIN;
 	assert(!pthread_mutex_lock(&checking) && pthread_mutex_lock(&checking) == EDEADLK);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Errno): glibc leaves it alone on success, and so must the profiler */
 	assert(!nanosleep(&(struct timespec){ .tv_nsec = 100000 }, nullptr) && errno == EDOM);
 	assert(strstr(dlerror(), "no such library"));
 	assert(read(-1, data, 1) == -1 && errno == EBADF);

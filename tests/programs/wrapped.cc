@@ -5,24 +5,30 @@
 #include <thread>
 #include <vector>
 
-#define APART extern "C" __attribute__((noipa))
+#define APART extern "C" [[gnu::noipa]]
 
 static void *volatile kept;
+
+[[gnu::always_inline]] static inline void *keep(void *block)
+{
+	kept = block;
+	return block;
+}
 
 // Neither name tells what it is, and the inner one has a single caller.
 APART void *from_system(size_t size)
 {
-	return kept = malloc(size);
+	return keep(malloc(size));
 }
 
 APART void *obtain(size_t size)
 {
-	return kept = from_system(size);
+	return keep(from_system(size));
 }
 
 APART void *checked_malloc(size_t size)
 {
-	return kept = malloc(size);
+	return keep(malloc(size));
 }
 
 // It chooses the size itself, however many callers it has.
@@ -37,7 +43,7 @@ APART void make_nodes(size_t size)
 	kept = malloc(size);
 }
 
-template <int n> __attribute__((noipa)) void client()
+template <int n> [[gnu::noipa]] void client()
 {
 	kept = obtain(size_t{ 100 } << n);
 	make_node();

@@ -12,7 +12,7 @@ static void before_constructors(void)
 	work(0.1);
 }
 
-__attribute__((used, section(".preinit_array"))) static void (*preinit)(void) = before_constructors;
+[[gnu::used, gnu::section(".preinit_array")]] static void (*preinit)(void) = before_constructors;
 
 static void at_exit(void)
 {
@@ -21,7 +21,7 @@ static void at_exit(void)
 	work(0.05);
 }
 
-__attribute__((destructor)) static void last_words(void)
+[[gnu::destructor]] static void last_words(void)
 {
 	work(0.05);
 	CHECK(strcmp(early, "early") == 0, "the early block changed");

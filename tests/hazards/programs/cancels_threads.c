@@ -12,7 +12,7 @@ static void clean_up(void *block)
 
 static void *worker(void *unused)
 {
-	pthread_cleanup_push(clean_up, malloc(100));
+	pthread_cleanup_push(clean_up, opaque(malloc(100)));
 	in_critical_section = 1;
 	started = 1;
 	while (!cancel_sent)

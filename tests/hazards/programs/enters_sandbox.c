@@ -102,10 +102,10 @@ static void launch_confined(const struct sock_fprog *filter)
 /* The child shares our memory, yet what its filter forbids is no reason to stop recording our later children. */
 static void launch_confined_by_vfork(const struct sock_fprog *filter)
 {
-	pid_t child = vfork(); /* NOLINT(clang-analyzer-security.insecureAPI.vfork) */
+	pid_t child = vfork();
 
 	if (child == 0) {
-		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter); /* NOLINT(clang-analyzer-unix.Vfork) */
+		prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, filter);
 		execl("/usr/bin/env", "env", "/bin/true", nullptr);
 		_exit(127);
 	}

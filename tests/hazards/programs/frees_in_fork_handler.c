@@ -14,7 +14,7 @@ static void register_early(void)
 	pthread_atfork(nullptr, nullptr, drop_cache);
 }
 
-static void (*const early)(void) __attribute__((used, section(".preinit_array"))) = register_early;
+[[gnu::used, gnu::section(".preinit_array")]] static void (*const early)(void) = register_early;
 
 int main(void)
 {

@@ -8,6 +8,7 @@ static volatile size_t too_big = SIZE_MAX / 2;
 static NOINLINE void fail_after(void (*callback)())
 {
 	std::vector<char> cleaned_up(300);
+	opaque(cleaned_up.data());
 	for (int i = 0; i < 8; i++)
 		callback();
 	throw std::runtime_error("expected");
