@@ -1,9 +1,12 @@
 #include "unit.h"
 
 #include "base/alloc.h"
+#include "base/pattern.h"
 #include "symbols/demangle.h"
 #include "symbols/reword.h"
 
+#include <sanitizer/lsan_interface.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -55,16 +58,101 @@ START_TEST(a_plain_name_is_not_read_as_a_type)
 }
 END_TEST
 
+static char *repeated(const char *start, const char *piece, size_t length)
+{
+	char *text = xmalloc(strlen(start) + length + 1), *end = stpcpy(text, start);
+
+	for (size_t i = 0; i < length / strlen(piece); i++)
+		end = stpcpy(end, piece);
+	return text;
+}
+
+static const struct {
+	const char *start, *piece;
+} nestings[] = {
+	{ "_Z1fI", "J" }, { "_Z", "Z" }, { "_Z", "N1aUl" }, { "_Z1f", "F" }, { "_Z1fIX", "ng" }, { "_RIC1f", "R" },
+};
+
 START_TEST(deep_nesting_does_not_overflow_the_stack)
 {
-	for (size_t depth = 1000; depth < 1000000; depth *= 2) {
-		char *symbol = xmalloc(depth + sizeof("_Z1fI"));
+	for (size_t length = 1000; length < 1000000; length *= 2) {
+		char *symbol = repeated(nestings[_i].start, nestings[_i].piece, length);
 		bool is_rust;
+		char *name = demangle_symbol(symbol, &is_rust);
 
-		memset(stpcpy(symbol, "_Z1fI"), 'J', depth);
-		symbol[depth + strlen("_Z1fI")] = '\0';
-		ck_assert_ptr_null(demangle_symbol(symbol, &is_rust));
+		ck_assert(!name || !strcmp(name, "f"));
+		free(name);
 		free(symbol);
+	}
+}
+END_TEST
+
+START_TEST(many_templates_and_references_do_not_overflow_the_stack)
+{
+	for (size_t length = 1000; length <= 8000; length *= 2) {
+		char *symbol = repeated("_Z1fIiEv", "S_IRT_E", length);
+		bool is_rust;
+		char *name = demangle_symbol(symbol, &is_rust);
+
+		ck_assert_pstr_ne(after_prefix(name, "f<int>(f<int&>, f<int&>, "), nullptr);
+		free(name);
+		free(symbol);
+	}
+}
+END_TEST
+
+/* `A, B<A, A>, B<B<A, A>, B<A, A> >, ...`, where A will be the substitution of this number. */
+static char *doubling(const char *start, int first, const char *end)
+{
+	static const char digits[] = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	char text[1024], *out = text + sprintf(text, "%s1A1BIS%c_S%c_E", start, digits[first], digits[first]);
+
+	for (int last = first + 2; digits[last]; last++)
+		out += sprintf(out, "S%c_IS%c_S%c_E", digits[first + 1], digits[last], digits[last]);
+	return xasprintf("%s%s", text, end);
+}
+
+static const struct {
+	const char *start, *end, *expected;
+	int first;
+} runaways[] = {
+	{ "_Z1f1X", "", "f", 0 },
+	{ "_Z1fIiEv", "Q1CIT_E", "f<int>", 0 }, /* only LLVM reads its parameters */
+	{ "_Z1fIJEEvDp1CI", "E", "f<>", 1 },	/* the search for a pack writes nothing */
+};
+
+START_TEST(a_name_of_gigabytes_loses_its_parameters)
+{
+	char *symbol = doubling(runaways[_i].start, runaways[_i].first, runaways[_i].end);
+	bool is_rust;
+
+	__lsan_disable(); /* LLVM's buffer is lost */
+	for (int round = 0; round < 2; round++)
+		ck_assert_pstr_eq(demangle_symbol(symbol, &is_rust), runaways[_i].expected);
+	__lsan_enable();
+	free(symbol);
+}
+END_TEST
+
+START_TEST(a_rust_name_of_gigabytes_stays_mangled)
+{
+	static const char digits[] = "0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ";
+	char symbol[1024] = "_RIC1fTuuE", *path = symbol + strlen("_R");
+	bool is_rust;
+
+	/* Each tuple has the last one twice, by its offset less one. */
+	for (size_t last = strlen("IC1f"), depth = 0; depth < 60; depth++) {
+		char high = digits[(last - 1) / 62], low = digits[(last - 1) % 62];
+
+		last = strlen(path);
+		sprintf(path + last, "TB%c%c_B%c%c_EE", high, low, high, low);
+
+		char *name = demangle_symbol(symbol, &is_rust);
+
+		ck_assert(depth > 10 || name);
+		ck_assert(depth < 20 || !name);
+		free(name);
+		path[strlen(path) - 1] = '\0';
 	}
 }
 END_TEST
@@ -97,6 +185,9 @@ void add_tests(TCase *tests)
 {
 	tcase_add_loop_test(tests, both_demanglers_give_one_form, 0, COUNT_OF(cases));
 	tcase_add_test(tests, a_plain_name_is_not_read_as_a_type);
-	tcase_add_test(tests, deep_nesting_does_not_overflow_the_stack);
+	tcase_add_loop_test(tests, deep_nesting_does_not_overflow_the_stack, 0, COUNT_OF(nestings));
+	tcase_add_test(tests, many_templates_and_references_do_not_overflow_the_stack);
+	tcase_add_loop_test(tests, a_name_of_gigabytes_loses_its_parameters, 0, COUNT_OF(runaways));
+	tcase_add_test(tests, a_rust_name_of_gigabytes_stays_mangled);
 	tcase_add_test(tests, any_text_is_reworded_within_its_bounds);
 }
