@@ -103,7 +103,7 @@ static bool open_shared_part(struct binary *binary, const struct elf_file *file)
 		return true;
 	if (!locate_shared_debug_file(&debug->shared_file, &binary->symbolizer->options, file, name,
 				      (struct build_id){ id, (size_t)id_size }) ||
-	    !debug_file_open(&debug->shared, &debug->shared_file) || !debug_file_complete(&debug->shared)) {
+	    !debug_file_open(&debug->shared, &debug->shared_file, &(struct elf_file){})) {
 		binary_warn(binary, "%s has no lines or inlined functions: its debug information needs %s",
 			    binary->name, name);
 		return false;
@@ -130,7 +130,7 @@ static void open_debug_info(struct binary *binary)
 
 	if (!has_dwarf(file))
 		return;
-	if (!debug_file_open(&debug->own, file))
+	if (!debug_file_open(&debug->own, file, &binary->file))
 		warn_of_damage(binary);
 	else if (open_shared_part(binary, file))
 		debug->units.file = &debug->own;

@@ -105,7 +105,7 @@ static Dwarf *open_in_place(const char *path)
 	return dwarf;
 }
 
-bool debug_file_open(struct debug_file *debug, const struct elf_file *file)
+bool debug_file_open(struct debug_file *debug, const struct elf_file *file, const struct elf_file *binary)
 {
 	struct packed sections[WANTED];
 	bool compressed = false;
@@ -115,7 +115,7 @@ bool debug_file_open(struct debug_file *debug, const struct elf_file *file)
 		compressed |= sections[i].compression != 0;
 	}
 	debug->dwarf = compressed || !file->path ? open_unpacked(debug, file, sections) : open_in_place(file->path);
-	return debug->dwarf;
+	return debug->dwarf && ((compressed && elf_file_is_linked_from(file, binary)) || debug_file_complete(debug));
 }
 
 void debug_file_close(struct debug_file *debug)

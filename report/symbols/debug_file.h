@@ -1,8 +1,8 @@
 /* Opens a file's DWARF. libdw would inflate every compressed section with zlib, and before 0.189 knows no zstd. So a
  * compressed file is copied to memory with only the sections that we read, unpacked by faster libraries. The two
  * largest, the entries and the lines, are unpacked only up to the last unit that has been asked for.
- * zlib's checksum comes last, so damage that still inflates is then not seen. That is as in an uncompressed section,
- * which has no checksum: either may give a wrong line or name, and libdw checks its bounds in both. */
+ * Most damage still inflates, to wrong lines and names, and zlib's checksum comes last. So that is done only in a file
+ * that its binary has a checksum of, as a distribution's has. Any other is unpacked whole. */
 #ifndef PROF_DEBUG_FILE_H
 #define PROF_DEBUG_FILE_H
 
@@ -18,8 +18,8 @@ struct debug_file {
 	struct packed entries, lines;
 };
 
-/* Close it whether or not this succeeds. `file` must outlive it. */
-bool debug_file_open(struct debug_file *debug, const struct elf_file *file);
+/* Close it whether or not this succeeds. `file` must outlive it. `binary` may be the same file, or no file. */
+bool debug_file_open(struct debug_file *debug, const struct elf_file *file, const struct elf_file *binary);
 void debug_file_close(struct debug_file *debug);
 
 /* The unit whose header is at this offset. All that it refers to can then be read. */

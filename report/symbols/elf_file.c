@@ -6,6 +6,7 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <isa-l/crc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -81,6 +82,16 @@ bool elf_file_has_build_id(const struct elf_file *file, struct build_id id)
 
 	return file->elf && id.size && dwelf_elf_gnu_build_id(file->elf, &bytes) == (ssize_t)id.size &&
 	       memcmp(bytes, id.bytes, id.size) == 0;
+}
+
+bool elf_file_is_linked_from(const struct elf_file *file, const struct elf_file *binary)
+{
+	size_t size = 0;
+	const char *bytes = elf_rawfile(file->elf, &size);
+	GElf_Word crc;
+
+	return bytes && binary->elf && dwelf_elf_gnu_debuglink(binary->elf, &crc) &&
+	       crc32_gzip_refl(0, (const uint8_t *)bytes, size) == crc;
 }
 
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header)

@@ -24,6 +24,9 @@ void elf_file_close(struct elf_file *file);
 
 bool elf_file_has_build_id(const struct elf_file *file, struct build_id id);
 
+/* Whether the whole file has the checksum that the binary's .gnu_debuglink gives. */
+bool elf_file_is_linked_from(const struct elf_file *file, const struct elf_file *binary);
+
 /* Null if the section is absent or has no contents in this file. */
 Elf_Scn *elf_file_section(const struct elf_file *file, const char *name, GElf_Shdr *header);
 

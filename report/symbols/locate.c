@@ -7,7 +7,6 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <isa-l/crc.h>
 #include <limits.h>
 #include <linux/openat2.h>
 #include <stdio.h>
@@ -25,17 +24,9 @@ struct search {
 	const struct symbol_options *options;
 	struct build_id id;
 	bool for_debug;
-	uint64_t size, mtime_ns; /* of a binary with no build id */
-	uint32_t crc;		 /* of its debug file */
+	uint64_t size, mtime_ns;       /* of a binary with no build id */
+	const struct elf_file *binary; /* whose debug file is wanted */
 };
-
-static bool has_checksum(const struct elf_file *file, uint32_t crc)
-{
-	size_t size = 0;
-	const char *bytes = elf_rawfile(file->elf, &size);
-
-	return bytes && crc32_gzip_refl(0, (const uint8_t *)bytes, size) == crc;
-}
 
 /* Archives keep only whole seconds. */
 static bool has_mtime(const struct elf_file *file, uint64_t mtime_ns)
@@ -63,7 +54,8 @@ static bool is_wanted(const struct search *search, const struct elf_file *file)
 	if (!elf_file_section(file, ".debug_str", &header) && !elf_file_section(file, ".debug_info", &header) &&
 	    !elf_file_section(file, ".symtab", &header))
 		return false;
-	return search->id.size ? elf_file_has_build_id(file, search->id) : has_checksum(file, search->crc);
+	return search->id.size ? elf_file_has_build_id(file, search->id)
+			       : elf_file_is_linked_from(file, search->binary);
 }
 
 static bool try_path(const struct search *search, const char *path)
@@ -181,11 +173,12 @@ bool locate_binary(struct elf_file *found, const struct symbol_options *options,
 bool locate_debug_file(struct elf_file *found, const struct symbol_options *options,
 		       const struct binary_identity *identity, const struct elf_file *binary)
 {
-	struct search search = { .found = found,
-				 .options = options,
-				 .id = { identity->build_id, identity->build_id_size },
-				 .for_debug = true };
-	const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &search.crc) : nullptr;
+	const struct search search = { .found = found,
+				       .options = options,
+				       .id = { identity->build_id, identity->build_id_size },
+				       .for_debug = true,
+				       .binary = binary };
+	const char *link = binary->elf ? dwelf_elf_gnu_debuglink(binary->elf, &(GElf_Word){}) : nullptr;
 	char named_debug[PATH_MAX];
 
 	if (try_build_id(&search))

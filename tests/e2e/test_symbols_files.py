@@ -51,6 +51,18 @@ def test_a_debug_file_is_found_by_build_id(compression):
     assert program.knows("-d", "debug", "-s") == "names"
 
 
+def link_packed():
+    run("objcopy", "--strip-debug", "--add-gnu-debuglink=packed.debug", "plain", "packed")
+
+
+def overwrite_packed(section, share, data):
+    table = run("readelf", "-SW", "packed.debug").stdout
+    offset, size = re.search(rf"{section} +\w+ +\w+ (\w+) (\w+)", table).groups()
+    with open("packed.debug", "r+b") as file:
+        file.seek(int(offset, 16) + int((int(size, 16) - len(data)) * share))
+        file.write(data)
+
+
 def build_many_units(*flags):
     """Each unit takes several steps to unpack, and the first inlines a function of the last if it can."""
     for number in range(4):
@@ -59,8 +71,9 @@ def build_many_units(*flags):
             f"{types}extern volatile int sink; int leaf(int);\n"
             f"__attribute__((noinline, used)) int work{number}(int n) {{ return sink = leaf(n) * {number + 2}; }}\n")
     Path("last.c").write_text("volatile int sink; int leaf(int n) { return sink + n; } int main(void) { return 0; }")
-    run("gcc", "-O2", "-g", *flags, *sorted(Path().glob("unit*.c")), "last.c", "-o", "plain")
-    run("objcopy", "--compress-debug-sections=zlib", "plain", "packed")
+    run("gcc", "-O2", "-g", "-Wl,--build-id", *flags, *sorted(Path().glob("unit*.c")), "last.c", "-o", "plain")
+    run("objcopy", "--only-keep-debug", "--compress-debug-sections=zlib", "plain", "packed.debug")
+    link_packed()
     return [address for number in range(4) for name, start, size in symbols("plain") if name == f"work{number}"
             for address in range(start, start + size)]
 
@@ -77,13 +90,20 @@ def test_units_that_are_unpacked_on_demand_give_the_same_answers(flags):
 
 def test_damage_in_a_later_unit_is_told_when_it_is_reached():
     addresses = build_many_units()
-    offset, size = re.search(r"\.debug_info +\w+ +\w+ (\w+) (\w+)", run("readelf", "-SW", "packed").stdout).groups()
-    with open("packed", "r+b") as file:
-        file.seek(int(offset, 16) + int(size, 16) * 7 // 8)
-        file.write(b"\xff" * (int(size, 16) // 8))
+    overwrite_packed(".debug_info", 7 / 8, b"\xff" * 4096)
+    link_packed()
     early, late = ask("packed", addresses[:1]), ask("packed", addresses[-1:])
     assert early.warning is None and early.answers[0][0].line
     assert "is damaged" in late.warning and late.answers[0][0].name == "work3"
+
+
+@pytest.mark.parametrize("section", [".debug_info", ".debug_line"])
+def test_damage_that_only_a_checksum_shows_is_told_at_the_first_unit(section):
+    addresses = build_many_units()
+    overwrite_packed(section, 1, b"oops")
+    early = ask("packed", addresses[:1])
+    assert "is damaged" in early.warning
+    assert (early.answers[0][0].name, early.answers[0][0].line) == ("work0", 0)
 
 
 TANGLED = """
