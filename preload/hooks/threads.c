@@ -2,6 +2,8 @@
 #include "hooks/seccomp.h"
 #include "os/pool.h"
 #include "record/heap.h"
+#include "retainers/handover.h"
+#include "retainers/retainers.h"
 #include "run/guest.h"
 #include "run/real.h"
 #include "run/thread.h"
@@ -14,7 +16,7 @@ enum { MOST_ANCESTORS = 4 };
 
 struct start {
 	void *(*routine)(void *);
-	void *argument;
+	struct handover handover;
 	uint32_t base, ancestors;
 	size_t stack_size;
 };
@@ -50,18 +52,28 @@ static NOINLINE struct start *prepare(void *(*routine)(void *), void *argument, 
 		uint32_t base =
 			tree_child(&walker->nodes, creator, modules_frame_of(RAW_TAG_THREAD, (uintptr_t)routine));
 
-		*start = (struct start){ routine, argument, base, slot->ancestors + 1, stack_size_of(attributes) };
+		*start = (struct start){
+			routine, { .argument = argument }, base, slot->ancestors + 1, stack_size_of(attributes)
+		};
+		if (retainers_wanted)
+			handover_begin(&start->handover);
 	}
 	guest_leave();
 	return start;
+}
+
+static void discard(struct start *start)
+{
+	if (handover_end(&start->handover))
+		pool_give(start, sizeof(*start));
 }
 
 static void after_creation(struct start *start, bool created)
 {
 	if (!threads_libc_has_claimed)
 		threads_claim_signal();
-	if (!created && guest_enter()) {
-		pool_give(start, sizeof(*start));
+	if (!created && start && guest_enter()) {
+		discard(start);
 		guest_leave();
 	}
 }
@@ -75,7 +87,7 @@ static NOINLINE struct start arrive(struct start *passed)
 
 	if (!slot)
 		return start;
-	pool_give(passed, sizeof(*passed));
+	discard(passed);
 	walker_set_base(&slot->walker, start.base);
 	slot->ancestors = start.ancestors;
 	if (top - here + 2UL * ARCH_PAGE < start.stack_size) {
@@ -89,7 +101,7 @@ static NOINLINE struct start arrive(struct start *passed)
 static STACK_ENTRY void *run_thread(void *passed)
 {
 	struct start start = arrive(passed);
-	void *result = start.routine(start.argument);
+	void *result = start.routine(start.handover.argument);
 
 	NO_TAIL_CALL();
 	return result;
@@ -98,7 +110,7 @@ static STACK_ENTRY void *run_thread(void *passed)
 static STACK_ENTRY int run_c11_thread(void *passed)
 {
 	struct start start = arrive(passed);
-	int result = ((thrd_start_t)(void (*)(void))start.routine)(start.argument);
+	int result = ((thrd_start_t)(void (*)(void))start.routine)(start.handover.argument);
 
 	NO_TAIL_CALL();
 	return result;

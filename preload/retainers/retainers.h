@@ -2,6 +2,7 @@
  *
  *   pause      stops the other threads, and gives their registers
  *   roots      lists the memory to start from
+ *   handover   keeps the arguments of threads that have not run yet
  *   inventory  the live blocks, in order, to be found by any address inside them
  *   mark       follows every word that could be a pointer
  *   forest     groups the blocks by what led to them

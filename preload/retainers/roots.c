@@ -2,6 +2,7 @@
 
 #include "os/proc.h"
 #include "record/mappings.h"
+#include "retainers/handover.h"
 #include "retainers/mark.h"
 #include "retainers/tls.h"
 #include "stack/modules.h"
@@ -40,6 +41,7 @@ void roots_start(bool forked)
 		tls_start();
 		return;
 	}
+	handover_forget();
 	inherited = (struct inherited){ .list = sys_map_unforked(MOST_INHERITED * sizeof(*inherited.list)) };
 	if (inherited.list)
 		proc_each_mapping(note_inherited);
@@ -129,6 +131,13 @@ static void mark_stack(const struct paused_thread *thread)
 	}
 }
 
+static void mark_handovers(void)
+{
+	for (const struct handover *waiting = handover_first(); waiting; waiting = waiting->next)
+		mark_of_thread(&(struct paused_thread){}, RAW_ROOT_STACK, (uintptr_t)&waiting->argument,
+			       (uintptr_t)(&waiting->argument + 1));
+}
+
 /* putenv() and argument parsers store into the arrays that exec made, or into our copy of the environment. */
 static void mark_arguments(void)
 {
@@ -183,6 +192,7 @@ void roots_mark(const struct paused_thread *own)
 	mark_onwards();
 	mark_stack(own);
 	pause_each(mark_stack);
+	mark_handovers();
 	mark_arguments();
 	mark_onwards();
 	mappings_each(mark_mapping);
