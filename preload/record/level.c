@@ -60,11 +60,13 @@ void level_add_others(struct level *level, int64_t made, int64_t freed, int64_t 
 		level->sure_blocks += made;
 	}
 	if (blocks > 0) {
+		double earlier = (double)MAX(level->other_blocks, 0);
 		double rounding = (double)footprint / (double)blocks / WIDEST_ROUNDING;
 		double most = freed ? MAX(has_classes ? ALIGNMENT_SLACK : GLIBC_SLACK, rounding) : slack;
 
-		level->likely_slack = improve(level->likely_slack, (double)MAX(level->other_blocks, 0),
-					      MIN(slack, most), (double)blocks);
+		level->likely_slack = improve(level->likely_slack, earlier, MIN(slack, most), (double)blocks);
+		level->likely_footprint =
+			plausible((level->likely_footprint * earlier + (double)footprint) / (earlier + (double)blocks));
 	}
 	level->other_blocks += blocks;
 	level->other_frees += freed;
@@ -120,15 +122,29 @@ static double worth_of_samples(const struct level *level)
 	return level->variance >= 1 ? MIN(footprint * footprint / level->variance, (double)MAX(level->samples, 0)) : 0;
 }
 
+static double mean_footprint(const struct level *level)
+{
+	return plausible((double)level->other_footprint / (double)MAX(level->other_blocks, 1));
+}
+
+/* Size classes waste a share of each block, so smaller blocks that have taken others' places have less slack. */
+static double guessed_slack(const struct level *level)
+{
+	double now = mean_footprint(level);
+
+	return has_classes && now < level->likely_footprint ? level->likely_slack * now / level->likely_footprint
+							    : level->likely_slack;
+}
+
 static double estimated_slack(const struct level *level)
 {
 	if (level->samples <= 0 || level->sampled_blocks <= 0 || level->unweighted_blocks < 0.25 / SAMPLER_LONGEST_GAP)
-		return level->likely_slack;
+		return guessed_slack(level);
 
 	double unweighted = level->unweighted_slack / level->unweighted_blocks;
 	double weighted = (double)(level->sampled_footprint - level->sampled) / (double)level->sampled_blocks;
 
-	return improve(improve(level->likely_slack, WORTH_OF_A_GUESS, unweighted, (double)level->samples),
+	return improve(improve(guessed_slack(level), WORTH_OF_A_GUESS, unweighted, (double)level->samples),
 		       WORTH_OF_UNWEIGHTED, weighted, worth_of_samples(level));
 }
 
@@ -136,8 +152,10 @@ bool level_report(struct level *change, int64_t most_hidden, struct level *whole
 {
 	if (!lock_take(&shared.lock))
 		return false;
-	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) /* what they told outlives them */
+	if (change->other_blocks < 0 && shared.whole.samples > WORTH_OF_UNWEIGHTED) { /* what they told outlives them */
 		shared.whole.likely_slack = estimated_slack(&shared.whole);
+		shared.whole.likely_footprint = mean_footprint(&shared.whole);
+	}
 	level_add(&shared.whole, change);
 	if (samples_contradict(&shared.whole, most_hidden)) {
 		shared.whole.other_footprint = shared.whole.sampled_footprint;

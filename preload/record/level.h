@@ -27,7 +27,8 @@ struct level {
 	double unweighted_blocks, unweighted_slack; /* as if each sample stood for one byte */
 	double variance;			    /* of sampled_footprint */
 	double sure_slack;			    /* the mean of sure_blocks */
-	double likely_slack; /* of one of the others, going by what was allocated while their number grew */
+	double likely_slack;	 /* of one of the others, going by what was allocated while their number grew */
+	double likely_footprint; /* of the blocks that likely_slack comes from */
 };
 
 /* Of a change, roughly and at no cost. */
