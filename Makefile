@@ -27,8 +27,9 @@ PRELOAD_OBJECTS := $(PRELOAD_SOURCES:%.c=build/pic/%.o)
 PRELOAD_FLAGS = $(BASE_FLAGS) -Ipreload $(shell $(PKG_CONFIG) --cflags libunwind-generic)
 # Fortification would rename the functions that we define. Cancellation and bad_alloc unwind through our frames.
 # Vector loads of words that were just stored one by one would stall. A guess at the allocator's address is always wrong.
+# Late combining adds two moves to malloc.
 GUEST_FLAGS = -U_FORTIFY_SOURCE -fPIC -fvisibility=hidden -fno-plt -fasynchronous-unwind-tables -flto=auto \
-	-fno-tree-slp-vectorize -fno-speculatively-call-stored-functions
+	-fno-tree-slp-vectorize -fno-speculatively-call-stored-functions -fno-late-combine-instructions
 
 # LTO may part a .symver directive from its function.
 build/pic/preload/hooks/locks.o: GUEST_FLAGS += -fno-lto

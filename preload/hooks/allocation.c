@@ -52,7 +52,7 @@ NOINLINE void *allocation_record(void *block, size_t size, uint32_t stratum, enu
 	return heap_is_exact ? record_exactly(block, size, entry) : record_in_any_mode(block, size, stratum, entry);
 }
 
-NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry)
+static NOINLINE void *malloc_carefully(size_t size, uint32_t stratum, enum raw_entry entry)
 {
 	if (allocation_is_left_alone())
 		return NEXT(malloc)(size);
@@ -60,6 +60,18 @@ NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_
 	bool outermost = allocation_begin();
 
 	return allocation_end(outermost, allocator.malloc(size), size, stratum, entry);
+}
+
+NOINLINE void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry)
+{
+	if (!allocation_has_short_way() || UNLIKELY(!real_class_of(size)))
+		return malloc_carefully(size, stratum, entry);
+
+	void *block = allocator.malloc(size);
+
+	if (LIKELY(block) && LIKELY(tally_allocation(size, real_class_of(size), stratum)))
+		return block;
+	return allocation_record(block, size, stratum, entry);
 }
 
 NOINLINE void allocation_report_tally(void)
@@ -138,11 +150,22 @@ static NOINLINE void free_in_any_mode(void *block)
 	forget_and_free(block, false);
 }
 
+static ALWAYS_INLINE void free_and_measure(void *block)
+{
+	uint64_t freed = jemalloc_freed();
+
+	allocator.free(block);
+	if (UNLIKELY(!tally_free(jemalloc_freed() - freed)))
+		allocation_report_tally();
+}
+
 NOINLINE void allocation_free_slowly(void *block)
 {
-	if (!block)
+	if (UNLIKELY(!block))
 		return;
-	if (heap_is_exact)
+	if (allocation_jemalloc_may_free(block) && LIKELY(!self.deleting))
+		free_and_measure(block);
+	else if (heap_is_exact)
 		free_exactly(block);
 	else
 		free_in_any_mode(block);

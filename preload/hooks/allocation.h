@@ -8,6 +8,7 @@
 #include "record/heap.h"
 #include "record/heir.h"
 #include "run/guest.h"
+#include "run/jemalloc.h"
 #include "run/real.h"
 #include "run/sanitizer.h"
 
@@ -29,6 +30,19 @@ bool allocation_may_be_followed(const void *block);
 static ALWAYS_INLINE bool allocation_is_only_tallied(const void *block)
 {
 	return heap_is_sampled && (LIKELY(!filter_may_hold(block)) || !allocation_may_be_followed(block));
+}
+
+/* Note [jemalloc's short way]
+ * The size tells a new block's footprint, and a counter that of a freed one. jemalloc does not call itself, so nothing
+ * is set around the call. The slow paths begin with this, since a test for it in the hooks would tax glibc's users. */
+static ALWAYS_INLINE bool allocation_has_short_way(void)
+{
+	return LIKELY(allocator.freed_counter) && LIKELY(heap_is_sampled);
+}
+
+static ALWAYS_INLINE bool allocation_jemalloc_may_free(const void *block)
+{
+	return allocation_has_short_way() && LIKELY(filter_is_empty_at(block));
 }
 
 /* Books the free of a block that the caller is about to hand to the allocator. */

@@ -26,12 +26,27 @@ EXPORT void free(void *block)
 	allocation_free(block);
 }
 
+static NOINLINE void *calloc_slowly(size_t count, size_t size, uint32_t stratum)
+{
+	if (allocation_is_left_alone())
+		return NEXT(calloc)(count, size);
+
+	bool outermost = allocation_begin();
+
+	return allocation_end(outermost, NEXT(calloc)(count, size), count * size, stratum, RAW_CALLOC);
+}
+
 /* libc starts some threads without our pthread_create, but never without calling this: Note [The tick's signal]. */
 EXPORT void *calloc(size_t count, size_t size)
 {
 	if (UNLIKELY(__libc_single_threaded == threads_libc_has_claimed))
 		threads_claim_signal();
-	return ALLOCATE(NEXT(calloc)(count, size), count * size, RAW_CALLOC);
+
+	void *block = allocator.fast_calloc(count, size);
+
+	if (UNLIKELY(!block))
+		return calloc_slowly(count, size, STRATUM());
+	return allocation_count_fast(block, count * size, RAW_CALLOC);
 }
 
 static FLATTEN NOINLINE void *resize_followed(void *block, size_t size, uint32_t stratum)
@@ -44,40 +59,55 @@ static FLATTEN NOINLINE void *resize_followed(void *block, size_t size, uint32_t
 	return allocation_end_resize(&resize, NEXT(realloc)(block, size), size, stratum);
 }
 
-/* glibc's allocator does not call itself. */
-static ALWAYS_INLINE void *resize_tallied(void *block, size_t size, uint32_t stratum, bool glibc)
+/* `was_tallied` is false for an inherited block. */
+static ALWAYS_INLINE void *tally_resize(void *moved, size_t size, uint32_t stratum, size_t footprint,
+					size_t old_footprint, bool was_tallied)
 {
-	size_t old_footprint = glibc ? glibc_footprint(block) : real_footprint(block);
-	bool inherited = !glibc && heir_is_inherited(block);
-
-	if (!glibc)
-		self.forwarding = true;
-
-	void *moved = NEXT(realloc)(block, size);
-
-	if (!glibc) {
-		self.forwarding = false;
-		heir_claim(moved);
-	}
-	if (LIKELY(moved || !size) && !inherited && !tally_free(old_footprint))
+	if (LIKELY(moved || !size) && was_tallied && UNLIKELY(!tally_free(old_footprint)))
 		allocation_report_tally();
-	if (LIKELY(moved &&
-		   tally_allocation(size, glibc ? glibc_footprint(moved) : real_new_footprint(moved, size), stratum)))
+	if (LIKELY(moved) && LIKELY(tally_allocation(size, footprint, stratum)))
 		return moved;
 	return allocation_record(moved, size, stratum, allocation_kind_of_resize(old_footprint, size));
 }
 
-static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
+static NOINLINE void *resize_carefully(void *block, size_t size, uint32_t stratum)
 {
 	if (self.forwarding || !allocation_is_only_tallied(block))
 		return resize_followed(block, size, stratum);
-	return resize_tallied(block, size, stratum, false);
+
+	size_t old_footprint = real_footprint(block);
+	bool inherited = heir_is_inherited(block);
+
+	self.forwarding = true;
+
+	void *moved = NEXT(realloc)(block, size);
+
+	self.forwarding = false;
+	heir_claim(moved);
+	return tally_resize(moved, size, stratum, moved ? real_new_footprint(moved, size) : 0, old_footprint,
+			    !inherited);
 }
 
-/* The filter lets a block by only with glibc's allocator. */
+static NOINLINE void *resize_slowly(void *block, size_t size, uint32_t stratum)
+{
+	size_t footprint = real_class_of(size);
+
+	if (UNLIKELY(!footprint) || !allocation_jemalloc_may_free(block))
+		return resize_carefully(block, size, stratum);
+
+	uint64_t freed = jemalloc_freed();
+	void *moved = NEXT(realloc)(block, size);
+
+	return tally_resize(moved, size, stratum, footprint, jemalloc_freed() - freed, true);
+}
+
+/* The filter lets a block by only with glibc's allocator, which does not call itself. */
 static NOINLINE void *resize_unsampled(void *block, size_t size, uint32_t stratum)
 {
-	return resize_tallied(block, size, stratum, true);
+	size_t old_footprint = glibc_footprint(block);
+	void *moved = NEXT(realloc)(block, size);
+
+	return tally_resize(moved, size, stratum, LIKELY(moved) ? glibc_footprint(moved) : 0, old_footprint, true);
 }
 
 static ALWAYS_INLINE void *resize_block(void *block, size_t size)

@@ -88,6 +88,27 @@ bool arch_follows_listed_load(uintptr_t pc);
 		negative;                                                                                              \
 	})
 
+/* The same for an element of a thread-local array of int32_t, whose address GCC would work out first. */
+#define ARCH_COUNT_DOWN_AT(array, index, amount)                                                                       \
+	({                                                                                                             \
+		bool negative;                                                                                         \
+		__asm__("sub %k2, %%fs:(%3, %4, 4)"                                                                    \
+			: "+m"(array), "=@ccs"(negative)                                                               \
+			: "r"(amount), "r"(arch_thread_offset(array)), "r"(index));                                    \
+		negative;                                                                                              \
+	})
+
+/* Where a variable in static TLS lies, which is the same for every thread. */
+[[gnu::always_inline]] static inline uintptr_t arch_thread_offset(const void *variable)
+{
+	return (uintptr_t)variable - (uintptr_t)__builtin_thread_pointer();
+}
+
+static inline uint64_t arch_thread_word(uintptr_t offset)
+{
+	return *(const volatile __seg_fs uint64_t *)offset;
+}
+
 typedef uint16_t arch_lanes __attribute__((vector_size(16)));
 
 static inline arch_lanes arch_lanes_of(uint32_t value)

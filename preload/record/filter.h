@@ -29,6 +29,12 @@ static inline bool filter_lets_by(const void *address)
 	return *filter_cell(address) == FILTER_OPEN;
 }
 
+/* Where the filter is never opened, since the allocator is not glibc's. */
+static inline bool filter_is_empty_at(const void *address)
+{
+	return !*filter_cell(address);
+}
+
 static inline uint8_t filter_single(const void *address)
 {
 	return FILTER_SINGLE | (uint8_t)((uintptr_t)address * GOLDEN_RATIO >> 58);

@@ -26,7 +26,7 @@ extern THREAD_LOCAL struct tally tally;
 static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t stratum)
 {
 	if (LIKELY(!ARCH_COUNT_DOWN(tally.until_report, size))) {
-		if (LIKELY(!ARCH_COUNT_DOWN(tally.until_sample[stratum], footprint))) {
+		if (LIKELY(!ARCH_COUNT_DOWN_AT(tally.until_sample, stratum, footprint))) {
 			tally.allocations++;
 			tally.footprint += footprint;
 			return true;

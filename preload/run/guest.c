@@ -5,6 +5,7 @@
 #include "record/filter.h"
 #include "record/heap.h"
 #include "record/heir.h"
+#include "run/jemalloc.h"
 #include "run/lineage.h"
 #include "run/profile.h"
 #include "run/real.h"
@@ -240,6 +241,7 @@ static void on_process_exit(int status, void *)
 {
 	if (guest_enter()) {
 		guest_load_unwinder(nullptr);
+		jemalloc_find_counter();
 		pthread_atfork(guest_before_fork, guest_after_fork_in_parent, guest_after_fork_in_child);
 		on_exit(on_process_exit, nullptr);
 		guest_leave();

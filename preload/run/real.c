@@ -15,7 +15,12 @@ static void *refuse(size_t)
 	return nullptr;
 }
 
-struct allocator allocator = { .fast_malloc = refuse, .fast_new = refuse };
+static void *refuse_calloc(size_t, size_t)
+{
+	return nullptr;
+}
+
+struct allocator allocator = { .fast_malloc = refuse, .fast_new = refuse, .fast_calloc = refuse_calloc };
 
 uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1];
 
@@ -131,10 +136,12 @@ void real_find_allocator(void)
 	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : nullptr;
 	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("mallocx"));
 	allocator.is_bypassed = an_allocator_precedes_us();
-	if (allocator.is_glibc)
+	if (allocator.is_glibc) {
 		allocator.fast_malloc = allocator.malloc;
-	else
+		allocator.fast_calloc = real_in_allocator(next_find("calloc")) ? next_find("calloc") : refuse_calloc;
+	} else {
 		warm_up_allocator();
+	}
 	allocator.new_mode = choose_new_mode();
 	if (allocator.new_mode == NEW_MALLOC)
 		allocator.fast_new = allocator.fast_malloc;
@@ -143,6 +150,8 @@ void real_find_allocator(void)
 void real_leave_fast_path(void)
 {
 	allocator.fast_malloc = allocator.fast_new = refuse;
+	allocator.fast_calloc = refuse_calloc;
+	allocator.freed_counter = 0;
 }
 
 NOINLINE size_t real_learn_footprint(void *block, size_t size)

@@ -24,9 +24,11 @@ struct allocator {
 	/* glibc's malloc, for the fast path. Otherwise it returns null, which leads to the slow path. */
 	void *(*fast_malloc)(size_t);
 	void *(*fast_new)(size_t); /* the same, for NEW_MALLOC alone */
-	void *(*malloc)(size_t);   /* null before start-up, and under a sanitizer */
+	void *(*fast_calloc)(size_t, size_t);
+	void *(*malloc)(size_t); /* null before start-up, and under a sanitizer */
 	void (*free)(void *);
 	size_t (*usable_size)(void *); /* null if it cannot tell */
+	uintptr_t freed_counter;       /* see run/jemalloc.h; 0 if there is none */
 	bool has_classes;	       /* it is jemalloc, where the size asked for decides the footprint */
 	bool is_glibc;
 	bool is_bypassed; /* the program's calls go past us */
@@ -68,6 +70,12 @@ extern HIDDEN uint16_t real_classes[REAL_LARGEST_CLASSED / REAL_CLASS_GRAIN + 1]
 
 size_t real_learn_footprint(void *block, size_t size);
 
+/* The footprint that this size is known to get, or 0. */
+static inline size_t real_class_of(size_t size)
+{
+	return LIKELY(size <= REAL_LARGEST_CLASSED) ? real_classes[howmany(size, REAL_CLASS_GRAIN)] : 0;
+}
+
 /* The same for a block that was just made or resized, with no special alignment, mostly without asking the allocator.
  */
 static inline size_t real_new_footprint(void *block, size_t size)
@@ -75,7 +83,7 @@ static inline size_t real_new_footprint(void *block, size_t size)
 	if (allocator.is_glibc)
 		return glibc_footprint(block);
 
-	size_t known = size <= REAL_LARGEST_CLASSED ? real_classes[howmany(size, REAL_CLASS_GRAIN)] : 0;
+	size_t known = real_class_of(size);
 
 	return LIKELY(known) ? known : real_learn_footprint(block, size);
 }

@@ -3,6 +3,7 @@ import typing
 from collections import Counter
 
 from .measure import execute, scratch
+from .workloads import shapes
 
 
 class Counts(typing.NamedTuple):
@@ -29,3 +30,17 @@ def count_by_function(job):
             key, _, value = line.partition("=")
             latest[key] = value
     return counts
+
+
+class PerPair(typing.NamedTuple):
+    in_all: float  # instructions
+    usual: float  # those in functions that one pair in a hundred or more calls, which leaves out the work for samples
+    calls: Counter
+
+
+def per_pair(profiled, pairs):
+    """What a malloc and its free take in the second half of a run, so that start-up cancels out."""
+    half, whole = (count_by_function(profiled(shapes("pairs", count))) for count in (pairs, 2 * pairs))
+    added = {name: (count - half.instructions[name]) / pairs for name, count in whole.instructions.items()}
+    calls = Counter({name: (count - half.calls[name]) / pairs for name, count in whole.calls.items()})
+    return PerPair(sum(added.values()), sum(added[name] for name in added if calls[name] >= 0.01), calls)

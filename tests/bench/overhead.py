@@ -2,7 +2,7 @@
 import math
 from statistics import geometric_mean
 
-from .callgrind import count_by_function
+from .callgrind import per_pair
 from .measure import Job, cpu_ratio, execute, least, max_rss, scratch
 from .profilers import PEERS, PROFILE, exact, libprof
 from .table import Table, mebibytes, times
@@ -49,17 +49,11 @@ def long(plan):
 
 def instructions(plan):
     """instructions added to a malloc and its free"""
-    def per_pair(profiled, pairs=2000000):
-        """Of the second half of a run, so that start-up cancels out: in all, and in the functions that one pair in
-        a hundred or more calls. That leaves out the work for samples, which are far rarer."""
-        half, whole = (count_by_function(profiled(shapes("pairs", count))) for count in (pairs, 2 * pairs))
-        added = {name: count - half.instructions[name] for name, count in whole.instructions.items()}
-        usual = [name for name in added if whole.calls[name] - half.calls[name] >= pairs / 100]
-        return sum(added.values()) / pairs, sum(added[name] for name in usual) / pairs
-
-    plain = per_pair(lambda job: job)
+    pairs = 2000000
+    plain = per_pair(lambda job: job, pairs)
     for mode, profiled in plan.modes.items():
-        in_all, unsampled = (ours - theirs for ours, theirs in zip(per_pair(profiled), plain))
+        ours = per_pair(profiled, pairs)
+        in_all, unsampled = ours.in_all - plain.in_all, ours.usual - plain.usual
         if mode == "default":
             yield "Instructions added to an unsampled malloc and free", f"{unsampled:.1f}", "30"
         yield f"Instructions added to malloc and free, all in, {mode}", f"{in_all:.1f}", ""
