@@ -172,6 +172,7 @@ void binary_close(struct binary *binary)
 	bounds_free(&binary->bounds);
 	vec_free(&binary->jit.code);
 	vec_free(&binary->chains);
+	map_free(&binary->function_of_symbol);
 	map_free(&binary->chain_of);
 	elf_file_close(&binary->mini);
 	elf_file_close(&binary->separate);

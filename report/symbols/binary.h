@@ -63,7 +63,8 @@ struct binary {
 	struct slots slots;
 	struct jit_map jit;
 
-	struct map chain_of; /* by address */
+	struct map function_of_symbol; /* by its entry, as demangling is slow */
+	struct map chain_of;	       /* by address */
 	VEC(struct source_chain) chains;
 };
 

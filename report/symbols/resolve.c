@@ -31,11 +31,24 @@ static uint64_t symbol_instance(const struct symbol *symbol)
 	return numbered ? map_pair(1, (uint32_t)strtoul(numbered + strlen(LTO_PRIVATE), nullptr, 10)) : symbol->unit;
 }
 
+static struct function_record *named_function(struct binary *binary, const struct symbol *symbol)
+{
+	uint32_t id = map_get(&binary->function_of_symbol, (uintptr_t)symbol->entry);
+
+	if (id != NONE)
+		return binary->symbolizer->functions.items[id];
+
+	struct function_record *record = function_get(
+		binary, &(struct function_description){ .symbol = symbol->name, .instance = symbol_instance(symbol) });
+
+	map_set(&binary->function_of_symbol, (uintptr_t)symbol->entry, record->function.id);
+	return record;
+}
+
 static struct function *symbol_function(struct binary *binary, struct symbol part)
 {
 	struct symbol symbol = symbol_table_whole(binary_symbols(binary), part);
-	struct function_record *record = function_get(
-		binary, &(struct function_description){ .symbol = symbol.name, .instance = symbol_instance(&symbol) });
+	struct function_record *record = named_function(binary, &symbol);
 
 	record->source = symbol.source;
 	if (!record->function.start)

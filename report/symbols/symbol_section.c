@@ -112,6 +112,7 @@ static struct symbol symbol_at(const struct symbol_section *section, uint32_t in
 	if (section->versions)
 		gelf_getversym(section->versions, (int)index, &version);
 	return (struct symbol){ .name = name_of(section, index),
+				.entry = &section->entries[index],
 				.address = section->entries[index].st_value,
 				.source = unit ? name_of(section, section->files.items[unit - section->first_unit])
 					       : nullptr,

@@ -14,6 +14,7 @@ enum { UNIT_GLOBAL = 0, UNIT_ANY = NONE };
 
 struct symbol {
 	const char *name; /* as in the file, with any suffix or version; null for no symbol */
+	const Elf64_Sym *entry;
 	uint64_t address;
 	const char *source; /* the source file of a local symbol, if known */
 	uint32_t unit;	    /* numbers the object file of a local symbol; UNIT_GLOBAL for others */
