@@ -6,10 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-/* A block with a mapping of its own starts and ends in small pages, so all that malloc allows stay in the heap. */
-enum { HEAP_STEP = 8 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
+/* Each step of the heap starts in small pages, as does a block with a mapping of its own. So the steps are long, and
+ * all blocks that malloc allows stay in the heap. */
+enum { HEAP_STEP = 64 << 20, SHORT_HEAP_STEP = 8 << 20, LEAST_MAPPED = 32 << 20, FIRST_BLOCK = 256 << 10 };
 
 static char *heap_end; /* as far as it has been advised; null before alloc_prepare() */
 
@@ -40,10 +42,17 @@ static void *sized(void *block, size_t size)
 	return checked(block);
 }
 
+static bool is_limited(int resource)
+{
+	struct rlimit limit;
+
+	return getrlimit(resource, &limit) != 0 || limit.rlim_cur != RLIM_INFINITY;
+}
+
 void alloc_prepare(void)
 {
 	heap_end = sbrk(0);
-	mallopt(M_TOP_PAD, HEAP_STEP);
+	mallopt(M_TOP_PAD, is_limited(RLIMIT_AS) || is_limited(RLIMIT_DATA) ? SHORT_HEAP_STEP : HEAP_STEP);
 	mallopt(M_MMAP_THRESHOLD, LEAST_MAPPED);
 
 	void *volatile block = xcalloc(1, FIRST_BLOCK); /* makes the heap take its first step */
