@@ -137,9 +137,9 @@ static struct frame *united_frames(const struct profile *profile, const uint32_t
 }
 
 /* A function that only one profile shows to be a wrapper is folded in both, or its cost would seem to have moved. */
-static void add_profile(struct pairs *pairs, const struct profile *profile, const uint32_t *numbers, int side)
+static uint32_t *shared_sites(const struct pairs *pairs, const struct profile *profile, const uint32_t *numbers)
 {
-	struct profile refolded = *profile;
+	uint32_t *by_sample = xcalloc(profile->samples.count, sizeof(*by_sample));
 	bool *wrappers = xcalloc(profile->centres.count, sizeof(*wrappers));
 	uint32_t *sites = xcalloc(profile->stacks.count, sizeof(*sites));
 
@@ -149,12 +149,27 @@ static void add_profile(struct pairs *pairs, const struct profile *profile, cons
 		sites[i] = wrappers[stack_frame(profile, i)->centre] && stack_has_caller(profile, i)
 				   ? sites[profile->stacks.items[i].parent]
 				   : i;
+	for (size_t i = 0; i < profile->samples.count; i++) {
+		const struct sample *sample = &profile->samples.items[i];
+
+		by_sample[i] = sample->measure == RAW_HEAP ? sites[sample->site] : sample->site;
+	}
+	free(sites);
+	free(wrappers);
+	return by_sample;
+}
+
+static void add_profile(struct comparison *comparison, struct pairs *pairs, const uint32_t *numbers, int side)
+{
+	const struct profile *profile = side == BEFORE ? comparison->before : comparison->after;
+	struct profile refolded = *profile;
+
+	comparison->sites[side] = shared_sites(pairs, profile, numbers);
 	refolded.frames.items = united_frames(profile, numbers);
 	refolded.samples.items = xcalloc(profile->samples.count, sizeof(struct sample));
 	for (size_t i = 0; i < profile->samples.count; i++) {
 		refolded.samples.items[i] = profile->samples.items[i];
-		if (profile->samples.items[i].measure == RAW_HEAP)
-			refolded.samples.items[i].site = sites[profile->samples.items[i].site];
+		refolded.samples.items[i].site = comparison->sites[side][i];
 	}
 
 	struct flat *flat = flat_build(&refolded, FLAT_CENTRES);
@@ -164,8 +179,6 @@ static void add_profile(struct pairs *pairs, const struct profile *profile, cons
 	flat_destroy(flat);
 	free(refolded.frames.items);
 	free(refolded.samples.items);
-	free(sites);
-	free(wrappers);
 }
 
 static void judge(const struct comparison *comparison, enum metric metric, struct change *change,
@@ -237,8 +250,8 @@ struct comparison *comparison_build(const struct profile *before, const struct p
 		pairs.items[pairs.count] = (struct pair){ .number = pairs.count, .has_cost = pairs.count == ROOT };
 	name_pairs(comparison, &pairs, &matching, BEFORE);
 	name_pairs(comparison, &pairs, &matching, AFTER);
-	add_profile(&pairs, before, comparison->before_rows, BEFORE);
-	add_profile(&pairs, after, comparison->after_rows, AFTER);
+	add_profile(comparison, &pairs, comparison->before_rows, BEFORE);
+	add_profile(comparison, &pairs, comparison->after_rows, AFTER);
 	order_rows(comparison, &pairs);
 	free(matching.pools);
 	free(pairs.items);
@@ -253,6 +266,8 @@ void comparison_destroy(struct comparison *comparison)
 	arena_free(&comparison->arena);
 	free(comparison->before_rows);
 	free(comparison->after_rows);
+	free(comparison->sites[BEFORE]);
+	free(comparison->sites[AFTER]);
 	free(comparison);
 }
 
@@ -270,21 +285,34 @@ static uint32_t *add_stacks(struct draft *draft, const struct profile *profile, 
 	return nodes;
 }
 
-static void add_costs(struct tree *tree, size_t count, const struct profile *profile, const uint32_t *nodes,
-		      enum metric metric, double **noise)
+/* By node: where each sample's stack ends or, given `sites`, at its site. Adds to the noise that both sides share. */
+static uint64_t *sum_costs(size_t count, const struct profile *profile, const uint32_t *nodes, const uint32_t *sites,
+			   enum metric metric, double **noise)
 {
 	const float *variance = metric < METRIC_CHOICES ? profile->variance[metric] : nullptr;
+	uint64_t *sums = xcalloc(count, sizeof(*sums));
 
-	tree->own[metric] = xcalloc(count, sizeof(uint64_t));
 	if (variance && !noise[metric])
 		noise[metric] = xcalloc(count, sizeof(double));
 	for (size_t i = 0; i < profile->samples.count; i++) {
-		uint32_t node = nodes[profile->samples.items[i].stack];
+		uint32_t node = nodes[sites ? sites[i] : profile->samples.items[i].stack];
 
-		tree->own[metric][node] += profile->cost[metric][i];
+		sums[node] += profile->cost[metric][i];
 		if (variance && profile->cost[metric][i])
 			noise[metric][node] += sigmas * sigmas * variance[i];
 	}
+	return sums;
+}
+
+static void add_costs(const struct comparison *comparison, const struct tree_pair *pair, int side, size_t count,
+		      const uint32_t *nodes, enum metric metric)
+{
+	const struct profile *profile = side == BEFORE ? comparison->before : comparison->after;
+	struct tree *tree = side == BEFORE ? pair->before : pair->after;
+
+	tree->own[metric] = sum_costs(count, profile, nodes, nullptr, metric, pair->after->own_variance);
+	tree->at_site[metric] =
+		sum_costs(count, profile, nodes, comparison->sites[side], metric, pair->after->site_variance);
 }
 
 struct tree_pair comparison_trees(const struct comparison *comparison, uint32_t metrics)
@@ -301,13 +329,12 @@ struct tree_pair comparison_trees(const struct comparison *comparison, uint32_t 
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		if (!(metrics & METRIC_BIT(metric)))
 			continue;
-		add_costs(pair.before, draft.nodes.count, comparison->before, before_nodes, metric,
-			  pair.after->own_variance);
-		add_costs(pair.after, draft.nodes.count, comparison->after, after_nodes, metric,
-			  pair.after->own_variance);
+		add_costs(comparison, &pair, BEFORE, draft.nodes.count, before_nodes, metric);
+		add_costs(comparison, &pair, AFTER, draft.nodes.count, after_nodes, metric);
 	}
 	draft_finish(&draft, (struct tree *[]){ pair.after, pair.before }, 2, comparison->after->query.metric);
 	memcpy(pair.noise_squared, pair.after->own_variance, sizeof(pair.noise_squared));
+	memcpy(pair.site_noise_squared, pair.after->site_variance, sizeof(pair.site_noise_squared));
 	draft_free(&draft);
 	free(before_nodes);
 	free(after_nodes);

@@ -31,6 +31,7 @@ struct comparison {
 	struct change total[METRIC_CHOICES];
 	VEC(struct centre_change) rows; /* real changes of own cost in the query's metric first, each part by size */
 	uint32_t *before_rows, *after_rows; /* each centre's row; NONE for one that has no cost */
+	uint32_t *sites[2]; /* by side and sample: sample.site, once the wrappers of both profiles are folded */
 	struct arena arena;
 };
 
@@ -42,9 +43,9 @@ void comparison_destroy(struct comparison *comparison);
 struct tree_pair {
 	struct tree *before, *after;
 
-	/* By node, for its own cost; null for a metric that is exact or was not wanted. The root of a sum of these is
-	 * the noise in that sum of costs. The two trees own them. */
-	double *noise_squared[METRIC_CHOICES];
+	/* By node, for `own` and `at_site`; null for a metric that is exact or was not wanted. The root of a sum of
+	 * these is the noise in that sum of costs. The two trees own them. */
+	double *noise_squared[METRIC_CHOICES], *site_noise_squared[METRIC_CHOICES];
 };
 
 struct tree_pair comparison_trees(const struct comparison *comparison, uint32_t metrics); /* destroy both */

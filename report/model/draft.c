@@ -165,9 +165,12 @@ static void arrange(const struct draft *draft, struct tree *tree, const uint32_t
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		tree->own[metric] = reorder(tree->own[metric], draft->nodes.count, places, sizes);
 		tree->total[metric] = reorder(tree->total[metric], draft->nodes.count, places, sizes);
+		tree->at_site[metric] = reorder(tree->at_site[metric], draft->nodes.count, places, sizes);
 	}
-	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
+	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
 		tree->own_variance[metric] = reorder(tree->own_variance[metric], draft->nodes.count, places, sizes);
+		tree->site_variance[metric] = reorder(tree->site_variance[metric], draft->nodes.count, places, sizes);
+	}
 }
 
 void draft_finish(const struct draft *draft, struct tree *const *trees, size_t count, enum metric metric)

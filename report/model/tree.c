@@ -76,6 +76,16 @@ static void sum_by(const struct builder *builder, enum metric metric, const uint
 			sums[keys ? keys[builder->ends[i]] : builder->ends[i]] += costs[i];
 }
 
+static uint64_t *sum_at_sites(const struct builder *builder, enum metric metric, const uint32_t *nodes)
+{
+	const uint64_t *costs = costs_of(builder, metric);
+	uint64_t *sums = xcalloc(builder->draft.nodes.count, sizeof(*sums));
+
+	for (size_t i = 0; i < builder->profile->samples.count; i++)
+		sums[nodes[builder->profile->samples.items[i].site]] += costs[i];
+	return sums;
+}
+
 /* Marks the nodes from `first` on that have at least the least share of a metric. */
 static void mark_large(const struct builder *builder, const struct climber *climbers, size_t count, size_t first,
 		       const uint64_t *costs, uint64_t total, bool *large)
@@ -162,9 +172,13 @@ struct tree *tree_build(const struct profile *profile, const struct tree_options
 							 : draft_add_stacks(&builder.draft, profile, has_cost, rules);
 
 	branches_free(&builder.draft.children);
-	for (enum metric metric = 0; metric < METRIC_COUNT; metric++)
-		if (wanted_metrics(&builder) & METRIC_BIT(metric))
-			tree->own[metric] = xcalloc(builder.draft.nodes.count, sizeof(uint64_t));
+	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
+		if (!(wanted_metrics(&builder) & METRIC_BIT(metric)))
+			continue;
+		tree->own[metric] = xcalloc(builder.draft.nodes.count, sizeof(uint64_t));
+		if (options->with_sites)
+			tree->at_site[metric] = sum_at_sites(&builder, metric, nodes);
+	}
 	vec_each(metric, &builder.metrics)
 		sum_by(&builder, *metric, nodes, tree->own[*metric]);
 	draft_finish(&builder.draft, &tree, 1, profile->query.metric);
@@ -184,9 +198,12 @@ void tree_destroy(struct tree *tree)
 	for (enum metric metric = 0; metric < METRIC_COUNT; metric++) {
 		free(tree->own[metric]);
 		free(tree->total[metric]);
+		free(tree->at_site[metric]);
 	}
-	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++)
+	for (enum metric metric = 0; metric < METRIC_CHOICES; metric++) {
 		free(tree->own_variance[metric]);
+		free(tree->site_variance[metric]);
+	}
 	free(tree->nodes);
 	free(tree);
 }

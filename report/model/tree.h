@@ -15,6 +15,7 @@ struct tree_options {
 	uint32_t metrics; /* METRIC_BITs of the columns wanted, besides the query's metric */
 	bool by_frame;	  /* keep the lines of one centre apart */
 	bool from_sites;  /* stacks end at sample.site, without the allocator wrappers */
+	bool with_sites;  /* for TREE_STACKS: fill `at_site` too */
 
 	/* For TREE_CALLERS, which can be far larger than the profile: a node with less than this share (0 to 1) of
 	 * every wanted metric is left out, and its cost stays in its parent's `own`. */
@@ -42,7 +43,8 @@ struct tree {
 	size_t count;
 	uint32_t max_depth;
 	uint64_t *own[METRIC_COUNT], *total[METRIC_COUNT]; /* by node; null for a metric that was not wanted */
-	double *own_variance[METRIC_CHOICES];		   /* the model's own */
+	uint64_t *at_site[METRIC_COUNT]; /* `own` as the flat tables charge it, at sample.site; null unless asked for */
+	double *own_variance[METRIC_CHOICES], *site_variance[METRIC_CHOICES]; /* the model's own */
 };
 
 struct tree *tree_build(const struct profile *profile, const struct tree_options *options);

@@ -50,27 +50,27 @@ class CallerBox {
 		this.own = null;
 		/** @type {Box[] | null} */
 		this.children = null;
-		/** @type {number[]} pairs of a stack's leaf and the node of it that this box stands for */
+		/** @type {number[]} pairs of a stack's site and the node of it that this box stands for */
 		this.stacks = [];
 	}
 
 	/** @returns {Box[]} */
 	expand() {
-		const { tree, own } = this.costs;
+		const { tree, atSites } = this.costs;
 		/** @type {Map<number, CallerBox>} */
 		const children = new Map();
-		/** @type {(leaf: number, node: number) => void} */
-		const add = (leaf, node) => {
+		/** @type {(site: number, node: number) => void} */
+		const add = (site, node) => {
 			const centre = tree.centre[node];
 			let child = children.get(centre);
 			if (!child) children.set(centre, (child = new CallerBox(this.costs, centre, this)));
-			child.stacks.push(leaf, node);
-			child.amount.after += own.after[leaf];
-			child.amount.before += own.before[leaf];
-			child.amount.noise = Math.sqrt(child.amount.noise ** 2 + own.noise[leaf] ** 2);
+			child.stacks.push(site, node);
+			child.amount.after += atSites.after[site];
+			child.amount.before += atSites.before[site];
+			child.amount.noise = Math.sqrt(child.amount.noise ** 2 + atSites.noise[site] ** 2);
 		};
-		for (let leaf = 1; !this.parent && leaf < tree.size; leaf++) {
-			if (own.after[leaf] || own.before[leaf]) add(leaf, this.costs.site(leaf));
+		for (let site = 1; !this.parent && site < tree.size; site++) {
+			if (atSites.after[site] || atSites.before[site]) add(site, site);
 		}
 		for (let i = 0; i < this.stacks.length; i += 2) {
 			const caller = tree.parent[this.stacks[i + 1]];

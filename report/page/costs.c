@@ -1,5 +1,6 @@
 /* The page's data for the summary, the flame graph and the table. */
 #include <math.h>
+#include <string.h>
 
 #include "base/alloc.h"
 #include "model/flat.h"
@@ -62,11 +63,6 @@ static void write_centres(const struct writer *writer)
 	stream_texts(stream, "module", i, writer->row_count, rows[i].module);
 	stream_array(stream, "source", i, writer->row_count, write_source(stream, rows[i].centre));
 	stream_close(stream, '}');
-	stream_open(stream, "wrappers", '[');
-	for (size_t i = 0; i < writer->row_count; i++)
-		if (rows[i].centre->wrapper)
-			stream_integer(stream, nullptr, i);
-	stream_close(stream, ']');
 }
 
 static void write_tree(struct stream *stream, const struct tree *tree)
@@ -92,19 +88,30 @@ static void write_tree(struct stream *stream, const struct tree *tree)
 		stream_close(stream, ']');                                                                             \
 	} while (0)
 
-static void write_node_costs(const struct writer *writer, enum metric metric)
+static const uint64_t *node_costs(const struct tree *tree, enum metric metric, bool at_sites)
+{
+	return at_sites ? tree->at_site[metric] : tree->own[metric];
+}
+
+static void write_node_costs(const struct writer *writer, enum metric metric, bool at_sites)
 {
 	struct stream *stream = writer->stream;
 	const struct tree_pair *trees = &writer->trees;
+	const double *noise_squared = at_sites ? trees->site_noise_squared[metric] : trees->noise_squared[metric];
 	size_t count = trees->after->count;
 
-	stream_open(stream, "nodes", '{');
-	write_sparse(stream, "after", i, count, trees->after->own[metric][i]);
+	stream_open(stream, at_sites ? "sites" : "nodes", '{');
+	write_sparse(stream, "after", i, count, node_costs(trees->after, metric, at_sites)[i]);
 	if (trees->before)
-		write_sparse(stream, "before", i, count, trees->before->own[metric][i]);
-	if (trees->noise_squared[metric])
-		write_sparse(stream, "noise", i, count, llround(sqrt(trees->noise_squared[metric][i])));
+		write_sparse(stream, "before", i, count, node_costs(trees->before, metric, at_sites)[i]);
+	if (noise_squared)
+		write_sparse(stream, "noise", i, count, llround(sqrt(noise_squared[i])));
 	stream_close(stream, '}');
+}
+
+static bool has_folded_cost(const struct tree *tree, enum metric metric)
+{
+	return tree && memcmp(tree->own[metric], tree->at_site[metric], tree->count * sizeof(uint64_t)) != 0;
 }
 
 static const struct change *row_change(const struct writer *writer, size_t row, enum metric metric, bool own)
@@ -134,14 +141,15 @@ static void write_metric(const struct writer *writer, enum metric metric)
 	stream_open(stream, nullptr, '{');
 	stream_word(stream, "name", metric_specs[metric].name);
 	stream_word(stream, "unit", units[metric_specs[metric].unit]);
-	stream_value(stream, "ofAllocation", json_boolean(metric_specs[metric].of_allocation));
 	stream_value(stream, "roughTotal", json_boolean(profile_estimates_total(profile, metric)));
 	stream_integer(stream, "errorOfTenth", profile_typical_error(profile, metric, 0.1));
 	stream_integer(stream, "leftOut", profile->left_out[metric]);
 	stream_value(stream, "total",
 		     json_pack("{sI sI sI}", "after", (json_int_t)total.after, "before", (json_int_t)total.before,
 			       "noise", (json_int_t)total.noise));
-	write_node_costs(writer, metric);
+	write_node_costs(writer, metric, false);
+	if (has_folded_cost(writer->trees.after, metric) || has_folded_cost(writer->trees.before, metric))
+		write_node_costs(writer, metric, true);
 	write_centre_costs(writer, metric, true);
 	write_centre_costs(writer, metric, false);
 	stream_close(stream, '}');
@@ -173,8 +181,9 @@ void page_write_costs(struct stream *stream, const struct profile *profile, cons
 	} else {
 		writer.rows = own_rows = rows_of_one(profile);
 		writer.row_count = profile->centres.count;
-		writer.trees.after =
-			tree_build(profile, &(struct tree_options){ .shape = TREE_STACKS, .metrics = metrics });
+		writer.trees.after = tree_build(
+			profile,
+			&(struct tree_options){ .shape = TREE_STACKS, .metrics = metrics, .with_sites = true });
 	}
 	write_all(&writer, metrics);
 	free(own_rows);

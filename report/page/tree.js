@@ -26,9 +26,8 @@ function unpackAmounts(sparse, length) {
 
 class CallTree {
 	/** @param {PageData} data */
-	constructor({ tree, centres, wrappers }) {
+	constructor({ tree, centres }) {
 		this.centres = centres;
-		this.wrappers = new Set(wrappers);
 		this.centre = tree.centre;
 		this.size = tree.centre.length;
 		this.parent = new Int32Array(this.size);
@@ -55,6 +54,7 @@ class Costs {
 		this.centreOwn = unpackAmounts(metric.own, tree.centres.name.length);
 		this.centreTotal = unpackAmounts(metric.inherited, tree.centres.name.length);
 		this.own = unpackAmounts(metric.nodes, tree.size);
+		this.atSites = metric.sites ? unpackAmounts(metric.sites, tree.size) : this.own;
 		this.total = unpackAmounts(metric.nodes, tree.size);
 
 		const { after, before, noise } = this.total;
@@ -66,16 +66,6 @@ class Costs {
 			noise[parent] = Math.sqrt(noise[parent] ** 2 + noise[node] ** 2);
 		}
 		noise[0] = metric.total.noise;
-	}
-
-	/**
-	 * Where a node's own cost counts: allocation goes to the caller of any wrappers.
-	 * @param {number} node
-	 */
-	site(node) {
-		const { wrappers, centre, parent } = this.tree;
-		while (this.metric.ofAllocation && parent[node] > 0 && wrappers.has(centre[node])) node = parent[node];
-		return node;
 	}
 
 	/**

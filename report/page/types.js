@@ -7,7 +7,6 @@
  * @property {Run} run
  * @property {Run} [base] the run that it is compared with
  * @property {Centres} centres
- * @property {number[]} wrappers the centres that are allocator wrappers
  * @property {{rise: number[], centre: number[]}} tree in preorder; a parent is `rise` levels above the last node
  * @property {string} metric the name of the one to show first
  * @property {Metric[]} metrics
@@ -45,12 +44,12 @@
  * @typedef {object} Metric
  * @property {string} name as --metric takes it
  * @property {Unit} unit
- * @property {boolean} ofAllocation whether a wrapper's own cost belongs to its caller
  * @property {boolean} roughTotal whether even the total is an estimate
  * @property {number} errorOfTenth the sampling error of a function with a tenth of the total
  * @property {number} leftOut by filters
  * @property {Amount} total
  * @property {SparseAmounts} nodes own costs, by node
+ * @property {SparseAmounts} [sites] the same, with what wrappers cost moved to their callers; absent if nothing moves
  * @property {SparseAmounts} own by centre
  * @property {SparseAmounts} inherited by centre
  */

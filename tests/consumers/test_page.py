@@ -4,6 +4,8 @@ import re
 from pathlib import Path
 from types import SimpleNamespace
 
+import pytest
+
 from harness import ROOT, build, record, run
 from harness.awkward import BYTES, HELPER_THREAD, KEPT, MARK, record_awkward
 
@@ -44,6 +46,11 @@ def boxes(view):
     return {box["text"]: SimpleNamespace(**box) for box in view.flame}
 
 
+def sites(view):
+    """The names in the row below the root, from the left."""
+    return [box["text"] for box in view.flame if box["y"] == view.flame[1]["y"]]
+
+
 def shown(size):
     return f"{size / 1e6:g} MB" if size >= 1e6 else f"{size / 1e3:g} kB"
 
@@ -72,6 +79,21 @@ def test_flame_graph_switches_zooms_and_inverts():
     assert list(boxes(zoomed)) == ["MAIN", "main", "grows"] and boxes(zoomed)["grows"].width > 1000
     assert whole.flame == by_bytes.flame
     assert boxes(inverted)["spike"].y < boxes(inverted)["main"].y
+
+
+@pytest.mark.parametrize("compared", [False, True], ids=["alone", "compared"])
+def test_the_inverted_graph_charges_whom_the_table_does(compared):
+    program, costs = build("folds_sometimes.cc"), {"large_user": "3 MB", "wanted_malloc": "2 MB", "small_user": "1 MB"}
+    base = ["--base", record(program, "more", exact=True, waits=True, output="old.prof.raw").path] if compared else []
+    record(program, exact=True, waits=True).report("-o", "page.html", "--metric=bytes", *base)
+    _, inverted, *hovered, waiting = browse(
+        ("press", "Inverted"), *(("hover", name) for name in costs), ("press", "Waiting"))
+    assert sites(inverted) == list(costs) and "naps" in sites(waiting)
+    assert {row[-3]: row[-5] for row in inverted.table}.items() >= costs.items()
+    for view, cost in zip(hovered, costs.values()):
+        assert view.tip[2].startswith(f"Total {cost}")
+    if compared:
+        assert hovered[0].tip[3].startswith("Was 6 MB")
 
 
 def test_search_and_the_table_work_together():
