@@ -30,7 +30,7 @@ def test_plugins_at_one_address_keep_their_own_names(exact):
 
 def test_report_says_that_a_sandbox_ended_the_recording():
     prose = BY_NAME["enters_sandbox"].check(exact=False).prose()
-    filters_counted = "seccomp filters under which no later program could be recorded: 4"
+    filters_counted = "seccomp filters that keep later programs, if there are any, from being recorded: 4"
     assert filters_counted in prose and "seccomp" in prose.replace(filters_counted, "")
 
 
