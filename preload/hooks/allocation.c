@@ -13,8 +13,9 @@ static bool is_uninitialised(enum raw_entry entry)
 	return entry != RAW_CALLOC && entry != RAW_REALLOC && entry != RAW_REALLOC_STEP;
 }
 
-/* Functions that take `exact` are compiled once more for exact tracing, which then pays for no sampling. */
-static ALWAYS_INLINE void *record(void *block, size_t size, uint32_t stratum, enum raw_entry entry, bool exact)
+/* Functions that take `surely_exact` are compiled once more for exact tracing, which then pays for no sampling. The
+ * other copy must still ask, since entering may be what starts the library. */
+static ALWAYS_INLINE void *record(void *block, size_t size, uint32_t stratum, enum raw_entry entry, bool surely_exact)
 {
 	struct slot *slot = guest_enter();
 
@@ -28,7 +29,7 @@ static ALWAYS_INLINE void *record(void *block, size_t size, uint32_t stratum, en
 
 		if (UNLIKELY(retainers_wanted) && is_uninitialised(entry))
 			wipe_from(block, 0);
-		heap_allocated(slot, &allocation, exact || heap_is_exact);
+		heap_allocated(slot, &allocation, surely_exact || heap_is_exact);
 	} else if (size) {
 		slot->record->failed_allocations++;
 	}
@@ -102,12 +103,12 @@ FLATTEN NOINLINE bool allocation_may_be_followed(const void *block)
 	return may;
 }
 
-static ALWAYS_INLINE void record_free(void *block, bool exact)
+static ALWAYS_INLINE void record_free(void *block, bool surely_exact)
 {
 	struct slot *slot = guest_enter();
 
 	if (LIKELY(slot)) {
-		heap_freed(slot, block, real_footprint(block), exact || heap_is_exact);
+		heap_freed(slot, block, real_footprint(block), surely_exact || heap_is_exact);
 		guest_leave();
 	}
 }
@@ -117,9 +118,9 @@ static FLATTEN NOINLINE void record_free_in_any_mode(void *block)
 	record_free(block, false);
 }
 
-static ALWAYS_INLINE void forget(void *block, bool exact)
+static ALWAYS_INLINE void forget(void *block, bool surely_exact)
 {
-	if (exact)
+	if (surely_exact)
 		record_free(block, true);
 	else if (!allocation_is_only_tallied(block))
 		record_free_in_any_mode(block);
@@ -132,10 +133,10 @@ void allocation_forget(void *block)
 	forget(block, false);
 }
 
-static ALWAYS_INLINE void forget_and_free(void *block, bool exact)
+static ALWAYS_INLINE void forget_and_free(void *block, bool surely_exact)
 {
 	if (LIKELY(!self.forwarding) && LIKELY(block != self.deleting))
-		forget(block, exact);
+		forget(block, surely_exact);
 	self.deleting = nullptr;
 	allocator.free(block);
 }

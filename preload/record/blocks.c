@@ -36,53 +36,46 @@ static ALWAYS_INLINE bool take_out(struct region *region, uintptr_t address, str
 	return bucket != nullptr;
 }
 
-static ALWAYS_INLINE uint64_t entry_for(const struct block *block)
-{
-	return entry_of(block->row, MIN(block->size, REGION_LARGE), block->birth);
-}
+/* A block as a bucket holds it. It fits in two registers. */
+struct packed {
+	uint64_t entry;
+	uint32_t tag, weight;
+};
 
-/* A block that it replaces comes out in `block`. */
-static NOINLINE enum blocks_result put_carefully(struct region *region, struct block *block)
+static NOINLINE enum blocks_result put_carefully(struct region *region, uintptr_t address, uint64_t size,
+						 struct packed block, struct block *stale)
 {
-	uint64_t number = block->address >> REGION_BITS;
+	uint64_t number = address >> REGION_BITS;
 	struct buckets *table = &region->table;
-	struct block stale;
 
 	if (buckets_are_full(table->length, table->blocks) && !grow(region, number))
 		return BLOCKS_FULL;
 
-	bool replaced = take_out(region, block->address, &stale);
-	uint32_t passed = buckets_put(table, tag_of(tag_place(block->address), block->stage), entry_for(block),
-				      block->sampled ? block->weight : 0);
+	bool replaced = take_out(region, address, stale);
 
-	if (buckets_are_crowded(table, passed))
+	if (buckets_are_crowded(table, buckets_put(table, block.tag, block.entry, block.weight)))
 		buckets_scatter(table);
-	if (block->size >= REGION_LARGE)
-		region->large_size = block->size;
-	region->youngest = (uint16_t)block->birth;
+	if (size >= REGION_LARGE)
+		region->large_size = size;
 	if (region->news != HAS_NEW)
 		sweep_note_news(region, number);
-	if (!replaced)
-		return BLOCKS_ADDED;
-	*block = stale;
-	return BLOCKS_REPLACED;
+	return replaced ? BLOCKS_REPLACED : BLOCKS_ADDED;
 }
 
 enum blocks_result blocks_add(const struct block *block, struct block *stale)
 {
 	struct region *region = regions_find(block->address >> REGION_BITS, true);
+	const struct packed packed = { entry_of(block->row, MIN(block->size, REGION_LARGE), block->birth),
+				       tag_of(tag_place(block->address), block->stage),
+				       block->sampled ? block->weight : 0 };
 	enum blocks_result result = BLOCKS_ADDED;
 
 	if (UNLIKELY(!region || !region_lock(region)))
 		return BLOCKS_FULL;
-	if (LIKELY(block->size < REGION_LARGE && region->news == HAS_NEW &&
-		   buckets_put_at_home(&region->table, tag_of(tag_place(block->address), block->stage),
-				       entry_for(block), block->sampled ? block->weight : 0))) {
-		region->youngest = (uint16_t)block->birth;
-	} else {
-		*stale = *block;
-		result = put_carefully(region, stale);
-	}
+	region->youngest = (uint16_t)block->birth;
+	if (UNLIKELY(block->size >= REGION_LARGE || region->news != HAS_NEW ||
+		     !buckets_put_at_home(&region->table, packed.tag, packed.entry, packed.weight)))
+		result = put_carefully(region, block->address, block->size, packed, stale);
 	lock_release(&region->lock);
 	return result;
 }

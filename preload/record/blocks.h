@@ -47,10 +47,6 @@ void blocks_prefetch(uintptr_t address);
 
 typedef void blocks_visitor(struct block *block, void *context);
 
-/* Visits the blocks that are new or unsure, or young and due to be old. No visited block can be freed meanwhile.
- * The visitor may change `row` and `stage`. One thread at a time. */
-void blocks_sweep(uint32_t now, blocks_visitor *visitor, void *context);
-
 /* Visits every block, a region at a time and the regions in rising order. Takes no lock: all threads must be still. */
 void blocks_each(blocks_visitor *visitor, void *context);
 

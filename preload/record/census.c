@@ -1,9 +1,9 @@
 #include "record/census.h"
 
 #include "os/proc.h"
-#include "record/blocks.h"
 #include "record/crowd.h"
 #include "record/summit.h"
+#include "record/sweep.h"
 #include "record/vtables.h"
 
 #include <sys/param.h>
@@ -106,7 +106,7 @@ static FLATTEN NOINLINE void sweep_blocks(struct slot *slot)
 	struct sweep sweep = { .slot = slot, .now = block_clock(sys_clock_ns(CLOCK_MONOTONIC_COARSE)) };
 
 	vtables_begin();
-	blocks_sweep(sweep.now, classify, &sweep);
+	sweep_due_blocks(sweep.now, classify, &sweep);
 	for (size_t i = 0; i < 1 << MOVE_BITS; i++)
 		book_move(&slot->rows, &sweep.moves[i]);
 }

@@ -46,11 +46,11 @@ static void add_thread(struct slot *slot, void *sum)
 /* With the lock. Leaves `live` alone if another lock cannot be had.
  * What is reported meanwhile may be in the sum too, or be missing from it, so we take the lower result. The empty
  * report waits for any that is half made. */
-static void add_up(int64_t *live)
+static void add_up(int64_t *live, int64_t most_hidden)
 {
 	struct level sum = {}, before;
 
-	if (!level_report(&sum, batch_most_hidden(), &before) || !slots_each(add_thread, &sum))
+	if (!level_report(&sum, most_hidden, &before) || !slots_each(add_thread, &sum))
 		return;
 
 	struct level after = level_with(&(struct level){});
@@ -85,8 +85,9 @@ static void await_look(void)
 int64_t crowd_look(int64_t height)
 {
 	uint32_t threads = header->threads_alive;
+	int64_t most_hidden = batch_most_hidden();
 
-	if (!crowd_hides_much(batch_most_hidden()))
+	if (!crowd_hides_much(most_hidden))
 		return 0;
 
 	uint64_t now_ns = sys_clock_ns(CLOCK_MONOTONIC_COARSE), bit = bit_of(height, threads);
@@ -106,7 +107,7 @@ int64_t crowd_look(int64_t height)
 
 	int64_t live = 0;
 
-	add_up(&live);
+	add_up(&live, most_hidden);
 	lock_release(&last.lock);
 	return live;
 }
@@ -147,7 +148,7 @@ int64_t crowd_check(int64_t reported, int64_t most_hidden)
 	if (!crowd_hides_much(most_hidden) || !is_doubtful(&live) || !lock_take(&last.lock))
 		return live;
 	if (is_doubtful(&live))
-		add_up(&live);
+		add_up(&live, most_hidden);
 	lock_release(&last.lock);
 	return live;
 }

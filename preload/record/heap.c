@@ -166,8 +166,7 @@ static ALWAYS_INLINE bool record(struct slot *slot, const struct allocation *all
 
 static ALWAYS_INLINE void trace(struct slot *slot, const struct allocation *allocation)
 {
-	tally.allocations++;
-	tally.bytes_at_report += allocation->size;
+	tally_add_slowly(allocation->size, false);
 	tally_note_recorded(allocation->size);
 	slot_publish_totals(slot, &tally);
 	record(slot, allocation, 1, false, true);
@@ -181,11 +180,7 @@ static ALWAYS_INLINE void sample(struct slot *slot, const struct allocation *all
 	uint32_t weight =
 		sampled ? sampler_weigh(sampler, tally.until_sample, allocation->stratum, allocation->footprint) : 1;
 
-	tally.allocations++;
-	if (sampler->gap)
-		tally.until_report -= (int64_t)allocation->size;
-	else
-		tally.bytes_at_report += allocation->size;
+	tally_add_slowly(allocation->size, sampler->gap);
 	slot_publish_totals(slot, &tally);
 	slot->heap.samples += weight != 0;
 	if ((weight && record(slot, allocation, MIN(weight, BLOCK_HEAVIEST), sampled, false)) || !heap_is_sampled)

@@ -1,6 +1,7 @@
 #include "record/slot.h"
 
 #include "os/proc.h"
+#include "record/ledger.h"
 
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -126,71 +127,6 @@ static struct slot *reusable_slot(void)
 	return slot;
 }
 
-static uint32_t new_record(const struct slot *slot)
-{
-	struct raw_thread record = { .tid = slot->tid, .node = slot->walker.base, .start_ns = arena_elapsed_ns() };
-
-	memcpy(record.name, slot->name, sizeof(record.name));
-
-	/* Its counters are hot, so it gets cache lines of its own. */
-	return arena_add_record(RAW_THREAD, &record, sizeof(record));
-}
-
-static uint32_t shared_record(struct slot *slot)
-{
-	uint32_t *known = slot->shared_records;
-
-	for (; known < slot->shared_records + SLOT_SHARED_RECORDS - 1 && *known; known++)
-		if (strcmp(((const struct raw_thread *)arena_at(*known))->name, slot->name) == 0)
-			return *known;
-	if (!*known) {
-		if (known == slot->shared_records + SLOT_SHARED_RECORDS - 1)
-			strcpy(slot->name, "(other names)");
-		*known = new_record(slot);
-	}
-	return *known;
-}
-
-/* Without room for a record, the thread goes on in the last one that this slot had. */
-static bool attach_record(struct slot *slot)
-{
-	uint32_t ref = slot->shares_record ? shared_record(slot) : new_record(slot);
-
-	if (!ref && !(ref = slot->thread))
-		return false;
-
-	struct raw_thread *old = slot->record, *record = arena_at(ref);
-
-	slot->earlier_bytes += (old ? old->bytes : 0) - record->bytes;
-	slot->earlier_allocations += (old ? old->allocations : 0) - record->allocations;
-	slot->thread = ref;
-	slot->record = record;
-	slot->record->threads++;
-	slot->record->end_ns = 0;
-	slot->bytes_offset = slot->record->bytes - tally_bytes(&tally);
-	slot->allocations_offset = slot->record->allocations - tally.allocations;
-	slot->cpu_offset = slot->record->cpu_ns - sys_clock_ns(CLOCK_THREAD_CPUTIME_ID);
-	return true;
-}
-
-static void set_name(struct slot *slot, const char *name)
-{
-	memcpy(memset(slot->name, 0, SLOT_NAME_SIZE), name, strnlen(name, SLOT_NAME_SIZE - 1));
-	if (slot->shares_record && slot->record->threads > 1)
-		PUBLISH(slot->renamed, true); /* only the thread itself can change records */
-	else
-		memcpy(slot->record->name, slot->name, SLOT_NAME_SIZE);
-}
-
-/* A thread's creator often names it while it is starting, and does not find its slot then. */
-static void catch_up_with_name(struct slot *slot)
-{
-	char name[SLOT_NAME_SIZE] = "";
-
-	if (sys(prctl, PR_GET_NAME, name) == 0 && strcmp(name, slot->name) != 0)
-		set_name(slot, name);
-}
-
 /* Only the last step takes the lock: a thread that slept on a page fault under it would queue up all others. */
 bool slot_occupy(struct slot *slot, const bool *busy)
 {
@@ -204,7 +140,7 @@ bool slot_occupy(struct slot *slot, const bool *busy)
 	slot->shares_record = header->threads_created >= OWN_RECORDS;
 	sys(prctl, PR_GET_NAME, slot->name);
 
-	bool attached = attach_record(slot);
+	bool attached = ledger_attach(slot);
 
 	if (!lock_take(&slots.lock))
 		return false;
@@ -212,7 +148,7 @@ bool slot_occupy(struct slot *slot, const bool *busy)
 		slot->ending = false;
 		count_alive(1);
 		if (slots.renames != renames)
-			catch_up_with_name(slot);
+			ledger_catch_up_with_name(slot);
 	} else {
 		queue_as_ending(slot);
 	}
@@ -246,7 +182,7 @@ void slot_publish_cpu(struct slot *slot)
 		slot_publish_totals(slot, &tally);
 		slot->record->threads--;
 		slot->record->end_ns = arena_elapsed_ns();
-		attach_record(slot);
+		ledger_attach(slot);
 	}
 }
 
@@ -311,7 +247,7 @@ void slots_rename(struct slot *own, pthread_t thread, const char *name)
 	while (slot && (slot->ending || !pthread_equal(slot->handle, thread)))
 		slot = slot->next;
 	if (slot)
-		set_name(slot, name);
+		ledger_rename(slot, name);
 	else
 		PUBLISH(slots.renames, slots.renames + 1);
 	lock_release(&slots.lock);

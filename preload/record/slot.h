@@ -73,7 +73,7 @@ struct slot {
 	const bool *busy; /* whether the thread is inside the profiler */
 	uint32_t tid;
 
-	/* slot.c's own */
+	/* slot.c's and ledger.c's own */
 	struct slot *next_ending;
 	uint64_t earlier_bytes, earlier_allocations; /* all that this slot has counted, less what `record` shows */
 	pthread_t handle;

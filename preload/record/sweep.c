@@ -1,5 +1,7 @@
 #include "record/sweep.h"
 
+#include "record/regions.h"
+
 enum { SWEEP_LEAD = 64 }; /* how many blocks are being fetched while one is visited */
 
 static uint32_t first_listed; /* since the last sweep */
@@ -94,7 +96,7 @@ static ALWAYS_INLINE bool sweep_region(struct region *region, uint64_t number, u
 	return news_of(pass.stages) != UNLISTED;
 }
 
-void blocks_sweep(uint32_t now, blocks_visitor *visitor, void *context)
+void sweep_due_blocks(uint32_t now, blocks_visitor *visitor, void *context)
 {
 	const uint32_t lists[] = { first_kept, __atomic_exchange_n(&first_listed, 0, __ATOMIC_ACQ_REL) };
 	struct region *region;

@@ -37,6 +37,16 @@ static ALWAYS_INLINE bool tally_allocation(size_t size, size_t footprint, size_t
 	return false;
 }
 
+/* Puts an allocation that tally_allocation() refused in the totals. With no batch open, the countdown stays at zero. */
+static ALWAYS_INLINE void tally_add_slowly(size_t size, bool in_batch)
+{
+	tally.allocations++;
+	if (in_batch)
+		tally.until_report -= (int64_t)size;
+	else
+		tally.bytes_at_report += size;
+}
+
 /* For an allocation that is in the totals, and whose footprint the caller books. */
 static inline void tally_note_recorded(size_t size)
 {

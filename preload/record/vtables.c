@@ -95,6 +95,11 @@ static bool is_in_known_heap(uintptr_t address)
 	return address - cache.heap_start < cache.heap_length;
 }
 
+static bool may_have_own_pages(uintptr_t object, size_t size)
+{
+	return size >= ARCH_PAGE || object % ARCH_PAGE == 0;
+}
+
 static void know_heap(uintptr_t start, uintptr_t end)
 {
 	cache.heap_start = start;
@@ -115,7 +120,7 @@ static NOINLINE bool can_read(uintptr_t object, size_t size)
 	}
 	if (!sys_readable(object))
 		return false;
-	if (object % ARCH_PAGE == 0 || size >= ARCH_PAGE)
+	if (may_have_own_pages(object, size))
 		return true;
 	if (cache.span != span) {
 		cache.span = span;
@@ -149,9 +154,9 @@ uint32_t vtables_read(struct series *nodes, uintptr_t object, size_t size)
 {
 	const uintptr_t no_pointer_has = ~0ULL << ARCH_ADDRESS_BITS | (sizeof(uintptr_t) - 1);
 
-	if (UNLIKELY(size - sizeof(uintptr_t) >= ARCH_PAGE - sizeof(uintptr_t) || object % ARCH_PAGE == 0 ||
-		     !is_in_known_heap(object)) &&
-	    (size < sizeof(uintptr_t) || !can_read(object, size)))
+	if (UNLIKELY(size < sizeof(uintptr_t)))
+		return 0;
+	if (UNLIKELY(may_have_own_pages(object, size) || !is_in_known_heap(object)) && !can_read(object, size))
 		return 0;
 
 	uintptr_t word = PEEK(*(const uintptr_t *)object);

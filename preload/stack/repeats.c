@@ -4,7 +4,7 @@
 #include "stack/kept.h"
 #include "stack/step.h"
 
-enum { TABLE_BITS = 10, WALKS_BEFORE_TABLE = 1 << 14, GROUP = WALK_GROUP, GROUPS = 4 };
+enum { TABLE_BITS = 10, WALKS_BEFORE_TABLE = 1 << 14, GROUPS = 4 };
 
 struct repeat {
 	uintptr_t pc, sp;
@@ -14,8 +14,8 @@ struct repeat {
 	uint16_t outer_depth, groups;
 	struct sighting sighting;
 	struct group {
-		uint16_t distances[GROUP]; /* from sp */
-		uintptr_t words[GROUP];
+		uint16_t distances[WALK_GROUP]; /* from sp */
+		uintptr_t words[WALK_GROUP];
 	} group[GROUPS];
 } __attribute__((aligned(ARCH_CACHE_LINE)));
 
@@ -26,8 +26,8 @@ static uintptr_t fp_if_needed(const struct kept_frame *frame)
 
 static ALWAYS_INLINE bool group_holds(const struct group *group, uintptr_t sp)
 {
-#pragma GCC unroll GROUP
-	for (int i = 0; i < GROUP; i++)
+#pragma GCC unroll WALK_GROUP
+	for (int i = 0; i < WALK_GROUP; i++)
 		if (UNLIKELY(*(const uintptr_t *)(sp + group->distances[i]) != group->words[i]))
 			return false;
 	return true;
@@ -54,8 +54,8 @@ static ALWAYS_INLINE bool add_word(struct repeat *repeat, uint32_t index, const 
 {
 	uintptr_t distance = (uintptr_t)check->address - repeat->sp;
 
-	repeat->group[index / GROUP].distances[index % GROUP] = (uint16_t)distance;
-	repeat->group[index / GROUP].words[index % GROUP] = check->word;
+	repeat->group[index / WALK_GROUP].distances[index % WALK_GROUP] = (uint16_t)distance;
+	repeat->group[index / WALK_GROUP].words[index % WALK_GROUP] = check->word;
 	return distance < span;
 }
 
@@ -69,12 +69,12 @@ static void remember(struct repeat *repeat, const struct walker *walker, const s
 
 	repeat->pc = 0;
 	if (!walker->depth || !walker->joined_depth || walker->cut || walker->region_count || span > UINT16_MAX ||
-	    leaf->checks - outer->checks > GROUPS * GROUP)
+	    leaf->checks - outer->checks > GROUPS * WALK_GROUP)
 		return;
 	repeat->sp = from->sp;
 	for (uint32_t i = leaf->checks; i > outer->checks; i--)
 		fits &= add_word(repeat, count++, &lists->checks[i - 1], span);
-	while (count % GROUP)
+	while (count % WALK_GROUP)
 		add_word(repeat, count++, &lists->checks[outer->checks], span);
 	repeat->fp = fp_if_needed(leaf);
 	repeat->outer_fp = fp_if_needed(outer);
@@ -84,7 +84,7 @@ static void remember(struct repeat *repeat, const struct walker *walker, const s
 	repeat->outer_node = outer->node;
 	repeat->generation = walker->generation;
 	repeat->outer_depth = (uint16_t)walker->joined_depth;
-	repeat->groups = (uint16_t)(count / GROUP);
+	repeat->groups = (uint16_t)(count / WALK_GROUP);
 }
 
 static NOINLINE struct sighting *walk(struct repeats *repeats, struct repeat *repeat, struct walker *walker,

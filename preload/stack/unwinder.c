@@ -111,11 +111,10 @@ static int find_proc_info(unw_addr_space_t space, unw_word_t pc, unw_proc_info_t
 	return target->function_end ? 0 : -UNW_EINVAL;
 }
 
-static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *word, int write, void *argument)
+static int access_mem(unw_addr_space_t, unw_word_t address, unw_word_t *word, int, void *argument)
 {
 	struct target *target = argument;
 
-	(void)space, (void)write;
 	if (LIKELY(address - target->start < target->size)) {
 		target->read_table = true;
 		memcpy(word, (const void *)address, sizeof(*word));
@@ -127,25 +126,22 @@ static int access_mem(unw_addr_space_t space, unw_word_t address, unw_word_t *wo
 	return 0;
 }
 
-static int access_reg(unw_addr_space_t space, unw_regnum_t number, unw_word_t *word, int write, void *argument)
+static int access_reg(unw_addr_space_t, unw_regnum_t number, unw_word_t *word, int, void *argument)
 {
 	const struct target *target = argument;
 
-	(void)space, (void)write;
 	if (number < 0 || number >= ARCH_REGISTERS || !(target->known >> number & 1))
 		return -UNW_EBADREG;
 	*word = target->registers.value[number];
 	return 0;
 }
 
-static void put_unwind_info(unw_addr_space_t space, unw_proc_info_t *info, void *argument)
+static void put_unwind_info(unw_addr_space_t, unw_proc_info_t *, void *)
 {
-	(void)space, (void)info, (void)argument;
 }
 
-static int no_dynamic_info(unw_addr_space_t space, unw_word_t *address, void *argument)
+static int no_dynamic_info(unw_addr_space_t, unw_word_t *address, void *)
 {
-	(void)space, (void)argument;
 	*address = 0;
 	return -UNW_ENOINFO;
 }

@@ -1,6 +1,7 @@
 /* The block table against a plain array. It never reads a block, so the addresses need not be mapped. */
 #include "fixture.h"
 #include "record/blocks.h"
+#include "record/sweep.h"
 
 #include <sys/resource.h>
 
@@ -153,7 +154,7 @@ static size_t sweep_at(uint64_t ns)
 	size_t visits = 0;
 
 	now = block_clock(ns);
-	blocks_sweep(now, promote, &visits);
+	sweep_due_blocks(now, promote, &visits);
 	return visits;
 }
 
