@@ -57,10 +57,10 @@ build/generated/%.pb-c.c: %.proto
 	mkdir -p $(@D) && protoc-c --proto_path=$(<D) --c_out=$(@D) $<
 
 build/plain/%.o: %.c | compiler $(REPORT_GENERATED)
-	$(COMPILE) $(REPORT_FLAGS) $(CFLAGS)
+	$(COMPILE) $(REPORT_FLAGS) -flto=auto $(CFLAGS)
 
 build/prof-report: $(REPORT_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) $^ -o $@ $(REPORT_LIBS)
+	$(CC) -flto=auto $(CFLAGS) $(LDFLAGS) $^ -o $@ $(REPORT_LIBS)
 
 build/profrun: scripts/profrun
 	install -D $< $@

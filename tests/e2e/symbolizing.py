@@ -19,7 +19,7 @@ def identity(path):
 def ask(recorded, addresses, *options, kind="c", env=None):
     """Has .answers, .warning and .advice. `recorded` is a path or an identity. See symbolize.c."""
     objects = sorted(BUILD.glob("plain/report/symbols/*.o")) + sorted(BUILD.glob("plain/report/base/*.o"))
-    driver = build("symbolize.c", f"-I{ROOT}/report", *objects, *LIBRARIES)
+    driver = build("symbolize.c", f"-I{ROOT}/report", "-flto=auto", *objects, *LIBRARIES)
     output = run(driver, *options, *(recorded if isinstance(recorded, list) else identity(recorded)), env=env,
                  input="".join(f"{kind}{address:x}\n" for address in addresses)).stdout
     return json.loads(output, object_hook=lambda fields: types.SimpleNamespace(**fields))
