@@ -6,13 +6,14 @@
 
 #include "base/alloc.h"
 #include "cli/help.h"
+#include "cli/options.h"
 #include "cli/output.h"
 #include "cli/settle.h"
 #include "model/pruned.h"
 #include "shared/values.h"
 #include "text/text.h"
 
-enum { PIPED_WIDTH = 120, NARROWEST = 20 };
+enum { PIPED_WIDTH = 120 };
 
 struct loader {
 	const struct request *request;

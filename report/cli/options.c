@@ -5,8 +5,6 @@
 #include "base/alloc.h"
 #include "shared/values.h"
 
-enum { SLIP = 2, NARROWEST = 20 };
-
 static const char *format_choice(size_t index)
 {
 	return formats[index].name;
@@ -288,7 +286,7 @@ const struct cli_option cli_options[] = {
 };
 // clang-format on
 
-static_assert(COUNT_OF(cli_options) <= 64, "request.given has a bit for each option");
+static_assert(COUNT_OF(cli_options) <= MOST_OPTIONS, "request.given has a bit for each option");
 
 bool cli_option_given(const struct request *request, const char *name)
 {

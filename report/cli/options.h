@@ -4,6 +4,12 @@
 
 #include "cli/request.h"
 
+enum {
+	MOST_OPTIONS = 64,
+	SLIP = 2,	/* the most edits between a mistyped word and the one that is suggested */
+	NARROWEST = 20, /* columns */
+};
+
 /* What an action obeys, besides the traits of its format. */
 enum action_trait {
 	TAKES_FILTERS = 1 << 28,

@@ -10,7 +10,7 @@
 #include "shared/layout.h"
 #include "shared/options.h"
 
-enum { FIRST_LONG_CODE = 256, MOST_OPTIONS = 64, SLIP = 2, OPERAND = 1 };
+enum { FIRST_LONG_CODE = 256, OPERAND = 1 };
 
 struct getopt_table {
 	struct option longs[MOST_OPTIONS];

@@ -2,7 +2,6 @@
 #include <jansson.h>
 
 #include "formats/formats.h"
-#include "text/text.h"
 
 #define NUMBER(name, value) name, json_integer((json_int_t)(value))
 #define MEMBER(record, name) NUMBER(#name, (record)->name)
@@ -44,7 +43,7 @@ static json_t *time_of(const struct run *run)
 	double cpu_ns = 0, mutator_ns = (double)run->phases[PHASE_MUT].cpu_ns;
 
 	for (size_t i = 0; i < PHASE_COUNT; i++) {
-		json_object_set_new(phases, stats_phase_names[i],
+		json_object_set_new(phases, phase_names[i],
 				    OBJECT(MEMBER(&run->phases[i], cpu_ns), MEMBER(&run->phases[i], elapsed_ns)));
 		cpu_ns += (double)run->phases[i].cpu_ns;
 	}

@@ -26,10 +26,7 @@ static struct call *find_call(struct merge *merge, const struct raw_key *key)
 
 static void add_messages(struct messages *messages, const struct raw_row *row)
 {
-	messages->count += row->count;
-	messages->bytes += row->amount;
-	messages->largest = larger(messages->largest, row->largest);
-	messages->time_ns += row->transfer_ns;
+	messages_add(messages, (struct messages){ row->count, row->amount, row->largest, row->transfer_ns });
 }
 
 static void add_wait(struct merge *merge, const struct raw_row *row)

@@ -4,11 +4,6 @@
 
 enum { MS = 1000000, SHORTEST_IDLE_NS = 20 * MS };
 
-static uint64_t cpu_of(const struct raw_census *census)
-{
-	return census->usage.user_ns + census->usage.system_ns;
-}
-
 /* When the process fell idle between two censuses, or 0 if it did not. */
 static uint64_t idle_since(const struct raw_census *before, const struct raw_census *after)
 {
@@ -17,7 +12,8 @@ static uint64_t idle_since(const struct raw_census *before, const struct raw_cen
 
 	if (!after->due_ms || interval_ms <= 0)
 		return 0;
-	return less(after->usage.time_ns, due_ns) > larger(SHORTEST_IDLE_NS, less(cpu_of(after), cpu_of(before)))
+	return less(after->usage.time_ns, due_ns) >
+			       larger(SHORTEST_IDLE_NS, less(usage_cpu_ns(&after->usage), usage_cpu_ns(&before->usage)))
 		       ? due_ns
 		       : 0;
 }

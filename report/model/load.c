@@ -91,7 +91,10 @@ static void merge_recording(struct merge *merge)
 	heap_merge(merge);
 	calls_merge(merge);
 	holders_merge(merge);
+	marks_merge(merge);
 	moments_merge(merge);
+	statistics_merge(merge);
+	rss_merge(merge);
 	processes_merge(merge);
 }
 
@@ -145,7 +148,9 @@ static void finish(struct loader *loader)
 	threads_finish(loader);
 	ticks_finish(loader);
 	calls_finish(loader);
+	marks_finish(loader);
 	moments_finish(loader);
+	statistics_finish(loader);
 	processes_finish(loader);
 	wrappers_fold(loader);
 	remarks_write(loader);

@@ -149,7 +149,10 @@ void ticks_merge(struct merge *merge);
 void heap_merge(struct merge *merge);
 void calls_merge(struct merge *merge);
 void holders_merge(struct merge *merge);
+void marks_merge(struct merge *merge);
 void moments_merge(struct merge *merge);
+void statistics_merge(struct merge *merge);
+void rss_merge(struct merge *merge);
 void processes_merge(struct merge *merge);
 
 /* censuses.c: the recording at a time of the run. */
@@ -162,6 +165,9 @@ bool censuses_was_idle(const struct merge *merge, uint64_t run_ns);
 
 /* Whether rows must be scaled to the live totals. If none is sampled, they are the better source. */
 bool censuses_total_binds(const struct merge *merge, enum raw_measure measure);
+
+/* rss.c */
+uint64_t rss_largest(const struct recording *recording);
 
 /* wrappers.c */
 bool wrappers_is_standard(const struct function *function); /* of a language's own library */
@@ -178,7 +184,9 @@ uint64_t threads_most_alive(const struct run *run);
 void threads_finish(struct loader *loader);
 void ticks_finish(struct loader *loader);
 void calls_finish(struct loader *loader);
+void marks_finish(struct loader *loader);
 void moments_finish(struct loader *loader);
+void statistics_finish(struct loader *loader);
 void processes_finish(struct loader *loader);
 void spread_finish(struct loader *loader);
 void wrappers_fold(struct loader *loader);

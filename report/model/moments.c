@@ -200,7 +200,7 @@ static void add_counters(struct moment *moment, const struct raw_census *state, 
 	moment->threads += state->threads_alive;
 	moment->bytes += state->bytes;
 	moment->allocations += state->allocations;
-	moment->cpu_ns += less(usage->user_ns + usage->system_ns, inherited->user_ns + inherited->system_ns);
+	moment->cpu_ns += less(usage_cpu_ns(usage), usage_cpu_ns(inherited));
 	moment->faults +=
 		less(usage->minor_faults + usage->major_faults, inherited->minor_faults + inherited->major_faults);
 	moment->switches += less(usage->voluntary_switches + usage->involuntary_switches,
@@ -238,23 +238,10 @@ static void reconcile(struct replay *replay)
 	}
 }
 
-static void merge_marks(struct merge *merge)
-{
-	struct profile *profile = merge->profile;
-
-	vec_each(raw, &merge->recording.marks) {
-		struct mark mark = { merge->source->start_ns + raw->time_ns, profile_text(profile, raw->label) };
-
-		if (query_covers(&profile->query, mark.time_ns))
-			vec_push(&profile->marks, mark);
-	}
-}
-
 void moments_merge(struct merge *merge)
 {
 	struct profile *profile = merge->profile;
 
-	merge_marks(merge);
 	if (!profile->query.with_history)
 		return;
 	if (!profile->history)
@@ -281,25 +268,6 @@ void moments_merge(struct merge *merge)
 	free(replay.sampled);
 }
 
-static int compare_marks(const void *left, const void *right)
-{
-	const struct mark *a = left, *b = right;
-
-	return COMPARE(a->time_ns, b->time_ns) ?: strcmp(a->label, b->label);
-}
-
-/* --control gives its mark to every process of the run. */
-static void sort_marks_and_drop_repeated(struct profile *profile)
-{
-	size_t kept = 0;
-
-	vec_sort(&profile->marks, compare_marks);
-	vec_each(mark, &profile->marks)
-		if (!kept || compare_marks(mark, &profile->marks.items[kept - 1]))
-			profile->marks.items[kept++] = *mark;
-	profile->marks.count = kept;
-}
-
 static uint64_t height(const struct profile *profile, size_t moment)
 {
 	return profile->query.metric == METRIC_MAPPED ? profile->moments.items[moment].mapped
@@ -311,7 +279,6 @@ void moments_finish(struct loader *loader)
 	struct profile *profile = loader->profile;
 	struct history *history = profile->history;
 
-	sort_marks_and_drop_repeated(profile);
 	for (size_t i = 0; i < profile->moments.count; i++) {
 		history->scale[i] = loader->sampled_found[i] > 0 ? history->scale[i] / loader->sampled_found[i] : 0;
 		if (!history->has_true_peak && height(profile, i) > height(profile, profile->peak_moment))

@@ -66,8 +66,18 @@ struct call {
 	} sent, received;
 };
 
+static inline void messages_add(struct messages *sum, struct messages more)
+{
+	sum->count += more.count;
+	sum->bytes += more.bytes;
+	sum->largest = more.largest > sum->largest ? more.largest : sum->largest;
+	sum->time_ns += more.time_ns;
+}
+
 /* They add up to the process's CPU and elapsed time. */
 enum phase { PHASE_INIT, PHASE_MUT, PHASE_GC, PHASE_PROFILER, PHASE_CENSUS, PHASE_RETAINERS, PHASE_EXIT, PHASE_COUNT };
+
+extern const char *const phase_names[PHASE_COUNT];
 
 /* The resident set at the census where it was largest, summed over processes. The parts add up to `total`. */
 struct rss_split {

@@ -145,27 +145,27 @@ void threads_merge(struct merge *merge)
 	map_free(&namesakes);
 }
 
-struct change {
+struct thread_change {
 	uint64_t time_ns;
 	int64_t threads;
 };
 
 static int compare_changes(const void *left, const void *right)
 {
-	const struct change *a = left, *b = right;
+	const struct thread_change *a = left, *b = right;
 
 	return a->time_ns != b->time_ns ? COMPARE(a->time_ns, b->time_ns) : COMPARE(a->threads, b->threads);
 }
 
 uint64_t threads_most_alive(const struct run *run)
 {
-	VEC(struct change) changes = {};
+	VEC(struct thread_change) changes = {};
 	uint64_t alive = 0, most = 0;
 
 	vec_each(process, &run->processes) {
-		vec_push(&changes, (struct change){ process->start_ns, process->most_threads });
-		vec_push(&changes, (struct change){ larger(process->end_ns, process->start_ns + 1),
-						    -(int64_t)process->most_threads });
+		vec_push(&changes, (struct thread_change){ process->start_ns, process->most_threads });
+		vec_push(&changes, (struct thread_change){ larger(process->end_ns, process->start_ns + 1),
+							   -(int64_t)process->most_threads });
 	}
 	vec_sort(&changes, compare_changes);
 	vec_each(change, &changes)

@@ -38,8 +38,7 @@ static void measure_cpu(struct merge *merge, struct clocks *clocks)
 		threads_ns += thread->cpu_ns;
 		unticked_ns += thread->paused_ns;
 	}
-	merge->cpu_ns =
-		less(header->latest.user_ns + header->latest.system_ns, inherited->user_ns + inherited->system_ns);
+	merge->cpu_ns = less(usage_cpu_ns(&header->latest), usage_cpu_ns(inherited));
 	if (!merge->cpu_ns || (header->end_kind != RAW_END_EXIT && header->end_kind != RAW_END_EXEC))
 		merge->cpu_ns = larger(merge->cpu_ns, threads_ns);
 	clocks->budget_ns = less(merge->cpu_ns, unticked_ns);

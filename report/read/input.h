@@ -38,6 +38,11 @@ static inline bool is_level(int64_t value)
 
 bool usage_is_sound(const struct raw_usage *usage);
 
+static inline uint64_t usage_cpu_ns(const struct raw_usage *usage)
+{
+	return usage->user_ns + usage->system_ns;
+}
+
 /* Fails, naming the file and the cause, unless it has a whole header of a version that we read. Keeps `path`. */
 bool input_open(struct input *in, const char *path, struct error *err);
 bool input_open_to_change(struct input *in, const char *path, struct error *err); /* of our own version alone */

@@ -109,14 +109,14 @@ static uint32_t skip_from(const struct pruning *pruning, uint32_t node)
 	return node;
 }
 
-struct branch {
+struct tree_row {
 	uint32_t node;
 	uint32_t indent;
 	bool skips; /* some of the calls that lead to it */
 };
 
-struct branches {
-	struct branch *items;
+struct tree_rows {
+	struct tree_row *items;
 	size_t count, capacity;
 };
 
@@ -125,7 +125,7 @@ struct open_node {
 };
 
 /* Gives up, and returns false, beyond `limit` rows. */
-static bool prune(const struct pruning *pruning, size_t limit, struct branches *rows)
+static bool prune(const struct pruning *pruning, size_t limit, struct tree_rows *rows)
 {
 	const struct tree_node *nodes = pruning->tree->nodes;
 	VEC(struct open_node) open = {};
@@ -142,7 +142,7 @@ static bool prune(const struct pruning *pruning, size_t limit, struct branches *
 		bool inherits = open.count && vec_last(&open)->heir == node;
 		uint32_t shown = inherits ? skip_from(pruning, node) : node;
 
-		vec_push(rows, (struct branch){ shown, (uint32_t)open.count, shown != node });
+		vec_push(rows, (struct tree_row){ shown, (uint32_t)open.count, shown != node });
 		vec_push(&open, (struct open_node){ shown, heir_of(pruning, shown) });
 		node = shown + 1;
 	}
@@ -151,7 +151,7 @@ static bool prune(const struct pruning *pruning, size_t limit, struct branches *
 }
 
 /* Skips calls first, as that loses no cost, and then raises the threshold. */
-static void prune_to_fit(struct pruning *pruning, struct branches *rows)
+static void prune_to_fit(struct pruning *pruning, struct tree_rows *rows)
 {
 	static const double steps[] = { 0.001, 0.002, 0.005, 0.01, 0.02, 0.03, 0.04, 0.05,
 					0.07,  0.1,   0.15,  0.2,  0.3,	 0.5,  1 };
@@ -181,7 +181,7 @@ static bool has_given_away(const struct pruning *pruning, uint32_t node)
 	       centre_at(pruning, node)->wrapper;
 }
 
-static void add_row(const struct pruning *pruning, struct table *table, const struct branch *row)
+static void add_row(const struct pruning *pruning, struct table *table, const struct tree_row *row)
 {
 	struct sheet own_sheet = *pruning->sheet, *sheet = &own_sheet;
 	bool inverted = pruning->inverted;
@@ -202,7 +202,7 @@ static void add_row(const struct pruning *pruning, struct table *table, const st
 	sheet_cost_cells(sheet, table, PART_DETAIL, inverted ? total : own, nullptr);
 }
 
-static void write_legend(const struct pruning *pruning, const struct branches *rows)
+static void write_legend(const struct pruning *pruning, const struct tree_rows *rows)
 {
 	bool skips = false, given_away = false;
 
@@ -230,7 +230,7 @@ static void write_tree(const struct sheet *sheet, const struct tree_options *opt
 		.folded = options->from_sites && !inverted,
 		.skips = sheet_limit(sheet, USUAL_ROWS) == SIZE_MAX ? SKIP_NOTHING : SKIP_LIBRARIES,
 	};
-	struct branches rows = {};
+	struct tree_rows rows = {};
 	struct table table = {};
 
 	prune_to_fit(&pruning, &rows);

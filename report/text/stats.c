@@ -8,8 +8,6 @@
 
 enum { FIGURE_WIDTH = 16, USUAL_ROWS = 15, MARGIN = 2 };
 
-const char *const stats_phase_names[PHASE_COUNT] = { "INIT", "MUT", "GC", "PROF", "CENSUS", "RP", "EXIT" };
-
 [[gnu::format(printf, 3, 4)]] static void write_line(const struct sheet *sheet, uint64_t figure, const char *format,
 						     ...)
 {
@@ -91,7 +89,7 @@ static void write_phases(const struct sheet *sheet)
 
 	fputc('\n', sheet->out);
 	for (size_t i = 0; i < PHASE_COUNT; i++) {
-		fprintf(sheet->out, "  %-7s time %8.3fs  (%7.3fs elapsed)\n", stats_phase_names[i],
+		fprintf(sheet->out, "  %-7s time %8.3fs  (%7.3fs elapsed)\n", phase_names[i],
 			seconds(run->phases[i].cpu_ns), seconds(run->phases[i].elapsed_ns));
 		cpu_ns += run->phases[i].cpu_ns;
 		elapsed_ns += run->phases[i].elapsed_ns;
@@ -189,14 +187,6 @@ static void add_messages(struct table *table, const char *name, const struct mes
 	table_text(table, units_time((double)messages->time_ns).text);
 }
 
-static void add_up(struct messages *sum, const struct messages *messages)
-{
-	sum->count += messages->count;
-	sum->bytes += messages->bytes;
-	sum->time_ns += messages->time_ns;
-	sum->largest = messages->largest > sum->largest ? messages->largest : sum->largest;
-}
-
 static void write_messages(const struct sheet *sheet, bool sent)
 {
 	static const char *const titles[] = { "messages", "bytes", "largest", "mean", "time" };
@@ -210,9 +200,9 @@ static void write_messages(const struct sheet *sheet, bool sent)
 		const struct messages *messages = sent ? &call->sent : &call->received;
 
 		add_messages(&table, call->name, messages);
-		add_up(&all, messages);
+		messages_add(&all, *messages);
 		if (strcmp(call->kind, "MPI") == 0)
-			add_up(&mpi, messages);
+			messages_add(&mpi, *messages);
 	}
 	add_messages(&table, "total, MPI", &mpi);
 	add_messages(&table, "total", &all);

@@ -7,8 +7,6 @@
 
 report_writer text_write, stats_write;
 
-extern const char *const stats_phase_names[PHASE_COUNT];
-
 /* A few lines on a run. `command`, which ends with null, is the one that shows more. */
 void summary_write(FILE *out, const struct report *report, const char *const *command);
 
