@@ -1,6 +1,6 @@
 /* A growable array. All zeros is an empty one. Growing moves the items. The macros evaluate `vec` several times.
  *
- *	VEC(struct point) points = { 0 };
+ *	VEC(struct point) points = {};
  *	vec_push(&points, (struct point){ 1, 2 });
  *	vec_each (point, &points)
  *		draw(point->x, point->y);

@@ -14,12 +14,12 @@ struct output {
 };
 
 /* Whether a report may go there. It is cheap, so ask before the work is done. */
-bool output_allowed(const char *path, bool binary, struct error *err);
+[[nodiscard]] bool output_allowed(const char *path, bool binary, struct error *err);
 
 /* Null and `-` are the standard output. */
-bool output_open(struct output *output, const char *path, struct error *err);
+[[nodiscard]] bool output_open(struct output *output, const char *path, struct error *err);
 
 /* Puts the file in place if `keep` is set and every write succeeded, and returns whether it did. */
-bool output_close(struct output *output, bool keep, struct error *err);
+[[nodiscard]] bool output_close(struct output *output, bool keep, struct error *err);
 
 #endif

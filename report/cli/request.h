@@ -42,7 +42,7 @@ struct request {
 };
 
 /* Fails on a wrong command line. Free the request in either case. */
-bool request_parse(struct request *request, int argc, char **argv, struct error *err);
+[[nodiscard]] bool request_parse(struct request *request, int argc, char **argv, struct error *err);
 void request_free(struct request *request);
 
 #endif

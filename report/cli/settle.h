@@ -4,12 +4,12 @@
 
 #include "cli/request.h"
 
-bool settle_request(struct request *request, struct error *err);
+[[nodiscard]] bool settle_request(struct request *request, struct error *err);
 
 /* What only the loaded profile can decide: whether --from and --to cut time, and whether it has what was asked for. */
-bool settle_profile(const struct request *request, struct profile *profile, struct error *err);
+[[nodiscard]] bool settle_profile(const struct request *request, struct profile *profile, struct error *err);
 
 /* Whether the two can be compared as asked. `base` may be null. */
-bool settle_pair(const struct profile *base, const struct profile *profile, struct error *err);
+[[nodiscard]] bool settle_pair(const struct profile *base, const struct profile *profile, struct error *err);
 
 #endif

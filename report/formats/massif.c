@@ -10,7 +10,7 @@ enum {
 	MOST_CALLERS = 90, /* ms_print complains of its own recursion at 100 */
 };
 
-static const double usual_threshold = 0.01;
+static constexpr double USUAL_THRESHOLD = 0.01;
 
 struct writer {
 	FILE *out;
@@ -113,7 +113,7 @@ static void write_snapshot(const struct writer *writer, size_t index, uint64_t b
 bool massif_write(FILE *out, const struct report *report, struct error *)
 {
 	const struct profile *profile = report->profile;
-	struct writer writer = { out, profile, report->threshold < 0 ? usual_threshold : report->threshold };
+	struct writer writer = { out, profile, report->threshold < 0 ? USUAL_THRESHOLD : report->threshold };
 	struct series *series = series_build(profile, BY_KIND, 0);
 
 	fputs("desc: (none)\ncmd: ", out);

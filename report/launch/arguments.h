@@ -15,7 +15,7 @@ struct launch_arguments {
 };
 
 /* Puts each flag into the environment as its PROF_* variable, and checks the variables that were there before. */
-bool arguments_apply(char **argv, struct launch_arguments *arguments, struct error *err);
+[[nodiscard]] bool arguments_apply(char **argv, struct launch_arguments *arguments, struct error *err);
 
 void arguments_print_help(FILE *out);
 

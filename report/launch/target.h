@@ -5,6 +5,6 @@
 struct error;
 
 /* Looks `program` up as execvp() does. What cannot be found or read passes, so that exec gives the verdict. */
-bool target_check(const char *program, struct error *err);
+[[nodiscard]] bool target_check(const char *program, struct error *err);
 
 #endif

@@ -10,10 +10,10 @@ struct control_request {
 };
 
 /* Takes `start`, `stop`, `census` or `mark=LABEL`, and keeps a pointer into `text`. Failure is a usage error. */
-bool control_parse(const char *text, struct control_request *request, struct error *err);
+[[nodiscard]] bool control_parse(const char *text, struct control_request *request, struct error *err);
 
 /* Fails if no process of the run is alive. */
-bool control_send(const char *path, const struct control_request *request, struct error *err);
+[[nodiscard]] bool control_send(const char *path, const struct control_request *request, struct error *err);
 
 struct profile;
 
@@ -21,6 +21,6 @@ struct profile;
 typedef struct profile *watch_loader(void *context, struct error *err);
 
 /* A live top on the terminal, until the user quits. Fails if there is no terminal, or if the first load does. */
-bool watch_run(watch_loader *load, void *context, struct error *err);
+[[nodiscard]] bool watch_run(watch_loader *load, void *context, struct error *err);
 
 #endif

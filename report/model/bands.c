@@ -6,7 +6,8 @@
 
 /* A site is worth fixing if it does this often, in many of its allocations, and for some share of the program's. */
 enum { LEAST_TEMPORARIES = 1000, LEAST_SMALL_REALLOCS = 100 };
-static const double least_share_of_site = 0.5, least_share_of_run = 0.01;
+static constexpr double LEAST_SHARE_OF_SITE = 0.5;
+static constexpr double LEAST_SHARE_OF_RUN = 0.01;
 
 static double *sum_groups(const struct groups *groups, enum metric metric)
 {
@@ -119,10 +120,10 @@ struct bands *bands_worth_fixing(const struct profile *profile, enum metric metr
 
 	for (size_t i = 0; i < groups.examples.count; i++) {
 		bool often = counts[i] >= (metric == METRIC_SMALL_REALLOCS ? LEAST_SMALL_REALLOCS : LEAST_TEMPORARIES);
-		bool matters = allocations[i] >= least_share_of_run * (double)profile->total[METRIC_ALLOCS] ||
-			       bytes[i] >= least_share_of_run * (double)profile->total[METRIC_BYTES];
+		bool matters = allocations[i] >= LEAST_SHARE_OF_RUN * (double)profile->total[METRIC_ALLOCS] ||
+			       bytes[i] >= LEAST_SHARE_OF_RUN * (double)profile->total[METRIC_BYTES];
 
-		if (!often || !matters || counts[i] < least_share_of_site * allocations[i])
+		if (!often || !matters || counts[i] < LEAST_SHARE_OF_SITE * allocations[i])
 			counts[i] = 0;
 	}
 

@@ -11,18 +11,19 @@
 #include "shared/layout.h"
 
 /* A table has many rows, and a build must not fail by chance, so a change has to stand out by this much. */
-static const double sigmas = 3;
+static constexpr double SIGMAS = 3;
 
 /* The same work takes more or less time in each run, whatever the sampling. Only repeated runs can show how much. */
-static const double usual_jitter = 0.1;
-static const double fewest_degrees = 4;
+static constexpr double USUAL_JITTER = 0.1;
+static constexpr double FEWEST_DEGREES = 4;
 
 /* While allocation is sampled, the heap's total rests on an estimate of the allocator's rounding. */
-static const double level_jitter = 0.02, least_level_jitter = 4096;
+static constexpr double LEVEL_JITTER = 0.02;
+static constexpr double LEAST_LEVEL_JITTER = 4096;
 
 static double noise_squared(const struct profile *profile, enum metric metric, double variance)
 {
-	return sigmas * sigmas * scaled_variance(profile, metric, variance);
+	return SIGMAS * SIGMAS * scaled_variance(profile, metric, variance);
 }
 
 /* What one profile did not sample at all could have been as large as a sample or so. */
@@ -38,8 +39,8 @@ static double time_jitter(const struct run *before, const struct run *after)
 {
 	double degrees = (double)before->repeats + after->repeats - 2;
 
-	if (!before->repeats || !after->repeats || degrees < fewest_degrees)
-		return usual_jitter;
+	if (!before->repeats || !after->repeats || degrees < FEWEST_DEGREES)
+		return USUAL_JITTER;
 
 	double t = 2.58 + 4.9 / degrees + 12.8 / (degrees * degrees);
 
@@ -54,14 +55,14 @@ struct change change_between(const struct profile *before, const struct profile 
 	double noise = sqrt(noise_squared(before, metric, of_before) + noise_squared(after, metric, of_after));
 
 	if (metric_specs[metric].unit == UNIT_NS)
-		noise = hypot(noise, (metric == METRIC_TIME ? time_jitter(&before->run, &after->run) : usual_jitter) *
+		noise = hypot(noise, (metric == METRIC_TIME ? time_jitter(&before->run, &after->run) : USUAL_JITTER) *
 					     (double)larger(costs[BEFORE], costs[AFTER]));
 	if ((metric == METRIC_LIVE || metric == METRIC_PEAK) &&
 	    (before->estimated[METRIC_BYTES] || after->estimated[METRIC_BYTES]))
 		noise = hypot(noise,
-			      fmax(level_jitter * (double)larger(costs[BEFORE], costs[AFTER]), least_level_jitter));
+			      fmax(LEVEL_JITTER * (double)larger(costs[BEFORE], costs[AFTER]), LEAST_LEVEL_JITTER));
 	if (metric == METRIC_TIME)
-		noise = fmax(noise, sigmas * (double)larger(before->run.tick_ns, after->run.tick_ns));
+		noise = fmax(noise, SIGMAS * (double)larger(before->run.tick_ns, after->run.tick_ns));
 	return (struct change){ costs[BEFORE], costs[AFTER], whole(noise) };
 }
 
@@ -299,7 +300,7 @@ static uint64_t *sum_costs(size_t count, const struct profile *profile, const ui
 
 		sums[node] += profile->cost[metric][i];
 		if (variance && profile->cost[metric][i])
-			noise[metric][node] += sigmas * sigmas * variance[i];
+			noise[metric][node] += SIGMAS * SIGMAS * variance[i];
 	}
 	return sums;
 }

@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <string.h>
 #include <strings.h>
 
@@ -50,10 +51,11 @@ static bool parse_grouped(const char *text, uint64_t *value)
 {
 	const char *at = text + strspn(text, DIGITS);
 
-	if (at == text || at > text + 3 || strlen(text) > strlen("999,999,999,999,999,999"))
+	if (at == text || at > text + 3)
 		return false;
 	for (*value = strtoull(text, nullptr, 10); *at == ',' && strspn(at + 1, DIGITS) == 3; at += 4)
-		*value = *value * 1000 + strtoull(at + 1, nullptr, 10);
+		if (ckd_mul(value, *value, 1000) || ckd_add(value, *value, strtoull(at + 1, nullptr, 10)))
+			return false;
 	return !*skip_spaces(at);
 }
 

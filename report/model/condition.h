@@ -25,10 +25,10 @@ struct verdict {
 	struct change change;
 };
 
-bool condition_parse(const char *text, struct condition *condition, struct error *err); /* keeps `text` */
+[[nodiscard]] bool condition_parse(const char *text, struct condition *condition, struct error *err); /* keeps `text` */
 
 /* `before` may be null unless condition.of_change. Fails if neither profile has the function, or the metric. */
-bool condition_check(const struct condition *condition, const struct profile *before, const struct profile *after,
-		     struct verdict *verdict, struct error *err);
+[[nodiscard]] bool condition_check(const struct condition *condition, const struct profile *before,
+				   const struct profile *after, struct verdict *verdict, struct error *err);
 
 #endif

@@ -11,11 +11,11 @@
 enum filter { FILTER_FOCUS, FILTER_IGNORE, FILTER_SUBSUME, FILTER_THREADS, FILTER_PROCESSES, FILTER_COUNT };
 
 /* What a function means for the shape of a stack. */
-enum role { ROLE_NONE, ROLE_ALLOCATOR, ROLE_NEW, ROLE_NEW_ARRAY, ROLE_DLOPEN, ROLE_EXIT, ROLE_TLS };
+enum role : uint8_t { ROLE_NONE, ROLE_ALLOCATOR, ROLE_NEW, ROLE_NEW_ARRAY, ROLE_DLOPEN, ROLE_EXIT, ROLE_TLS };
 
 struct centre_facts {
 	uint8_t filters; /* a bit for each of the first three that matches it or its module */
-	uint8_t role;
+	enum role role;
 	uint32_t allocating_calls; /* how many of its own instructions call the allocator */
 	uint32_t frame;		   /* for when no place in it is known; NONE until needed */
 };
@@ -63,15 +63,28 @@ struct loader {
 	double heap_area; /* byte-nanoseconds */
 };
 
+/* Whether the next frames of a stack are machinery that is not shown. */
+enum mode : uint8_t {
+	MODE_UNSEEN, /* the node has not been followed yet */
+	MODE_PLAIN,
+	MODE_PROCESS_ENTRY, /* the next frame is _start; then MODE_LOADING */
+	MODE_LOADING,	    /* in the loader, where the next module's code is a constructor */
+	MODE_LINKING,	    /* in the loader for another reason: lazy binding, or destructors */
+	MODE_EXIT_ENTRY,    /* the next frame is _start; then MODE_EXITING */
+	MODE_EXITING,	    /* in libc, on the way to exit() */
+	MODE_THREAD_ENTRY,  /* the next frames are clone and start_thread */
+	MODE_THREAD_START,
+};
+
 /* Where a recorded node stands in the profile's stacks. */
 struct cursor {
 	uint32_t stack;
 	uint32_t outside; /* the stack before the allocator's frames at the leaf end, or NONE if there are none */
 	uint32_t place;	  /* the last one outside the allocator, or NONE */
 	uint32_t started; /* main, or a thread's routine, whose frame is yet to come; or NONE */
-	uint8_t mode;	  /* 0 until the node has been followed */
+	enum mode mode;
 	uint8_t filters;
-	uint8_t entry;	   /* the enum role of the first of those frames */
+	enum role entry;   /* of the first of those frames */
 	uint8_t inlined;   /* how many of the place's inlined frames end the stack */
 	bool in_allocator; /* at or below any of its frames */
 };

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 #include "model/load.h"
 
-static const double unnamed_share_for_advice = 0.1;
+static constexpr double UNNAMED_SHARE_FOR_ADVICE = 0.1;
 
 static const char *const loss_texts[] = {
 	[RAW_LOSS_STACKS] = "costs charged to a caller, because the profile could not grow",
@@ -108,7 +108,7 @@ static void tell_symbols(struct profile *profile)
 	for (size_t i = 0; i < profile->modules.count; i++) {
 		struct binary *binary = profile->modules.items[i].binary;
 		bool matters =
-			shares[2 * i] >= unnamed_share_for_advice || shares[2 * i + 1] >= unnamed_share_for_advice;
+			shares[2 * i] >= UNNAMED_SHARE_FOR_ADVICE || shares[2 * i + 1] >= UNNAMED_SHARE_FOR_ADVICE;
 
 		if (binary && binary_warning(binary))
 			profile_warn(profile, "%s", binary_warning(binary));

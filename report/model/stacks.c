@@ -2,17 +2,6 @@
  * the frames that start a process or a thread with the built-in centres. */
 #include "model/load.h"
 
-enum mode {
-	MODE_PLAIN = 1,
-	MODE_PROCESS_ENTRY, /* the next frame is _start; then MODE_LOADING */
-	MODE_LOADING,	    /* in the loader, where the next module's code is a constructor */
-	MODE_LINKING,	    /* in the loader for another reason: lazy binding, or destructors */
-	MODE_EXIT_ENTRY,    /* the next frame is _start; then MODE_EXITING */
-	MODE_EXITING,	    /* in libc, on the way to exit() */
-	MODE_THREAD_ENTRY,  /* the next frames are clone and start_thread */
-	MODE_THREAD_START,
-};
-
 static uint32_t child_stack(struct loader *loader, uint32_t parent, uint32_t frame)
 {
 	struct profile *profile = loader->profile;
@@ -219,7 +208,7 @@ static struct cursor follow(struct merge *merge, uint32_t node)
 	const struct raw_node *nodes = merge->recording.nodes.items;
 
 	merge->cursors[0] = root_cursor(merge->loader);
-	for (; !merge->cursors[node].mode; node = nodes[node].parent)
+	for (; merge->cursors[node].mode == MODE_UNSEEN; node = nodes[node].parent)
 		vec_push(&merge->path, node);
 
 	struct cursor cursor = merge->cursors[node];

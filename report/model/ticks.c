@@ -8,7 +8,7 @@
 #include "base/clock.h"
 #include "model/load.h"
 
-static const double most_lateness = 1.15;
+static constexpr double MOST_LATENESS = 1.15;
 
 struct clocks {
 	double *thread_scale; /* by thread; the last is for rows that have none */
@@ -180,7 +180,7 @@ static uint64_t round_period(uint64_t mean_ns, uint64_t asked_ns)
 {
 	uint64_t step = 1000;
 
-	if ((double)mean_ns <= most_lateness * (double)asked_ns)
+	if ((double)mean_ns <= MOST_LATENESS * (double)asked_ns)
 		mean_ns = asked_ns;
 	else
 		while (mean_ns / step >= 100)

@@ -24,9 +24,9 @@ enum {
 	MOST_LINKS = 3, /* on trial, one above another */
 };
 
-static const float most_indirect_share = 0.1F;
+static constexpr float MOST_INDIRECT_SHARE = 0.1F;
 
-enum standing { ORDINARY, ON_TRIAL, STANDARD, PROVEN };
+enum standing : uint8_t { ORDINARY, ON_TRIAL, STANDARD, PROVEN };
 enum hint { HINT_NONE, HINT_ALLOC, HINT_MALLOC };
 
 /* The allocations that rise to a stack or a centre. They are counted, so that a rare path decides nothing. */
@@ -51,7 +51,7 @@ struct edge {
 
 struct survey {
 	struct loader *loader;
-	uint8_t *standings; /* by centre, as are the next two */
+	enum standing *standings; /* by centre, as are the next two */
 	double *below; /* all allocations under its frames. What does not rise to it came through an ordinary function
 			*/
 	struct evidence *evidence;
@@ -212,7 +212,7 @@ static enum standing judge(const struct centre *centre, const struct evidence *e
 
 	if (hint == HINT_NONE && calls > MOST_CALLS && calls * CALLERS_PER_CALL > evidence->callers)
 		return ORDINARY;
-	if (below - risen > risen * (hint == HINT_NONE ? most_indirect_share : 1))
+	if (below - risen > risen * (hint == HINT_NONE ? MOST_INDIRECT_SHARE : 1))
 		return ORDINARY;
 	if (hint != HINT_NONE && (kinds >= CALLERS_IF_NAMED || (hint == HINT_MALLOC && evidence->callers >= CALLERS)))
 		return PROVEN;
@@ -259,7 +259,7 @@ static double *count_below(const struct loader *loader)
 	return by_centre;
 }
 
-static void find_wrappers(struct loader *loader, uint8_t *standings)
+static void find_wrappers(struct loader *loader, enum standing *standings)
 {
 	size_t stacks = loader->profile->stacks.count;
 	struct survey survey = { .loader = loader, .standings = standings, .below = count_below(loader) };
@@ -278,7 +278,7 @@ static void find_wrappers(struct loader *loader, uint8_t *standings)
 }
 
 /* Each stack's site: above the outermost wrapper in the unbroken run of wrappers and links at its leaf end. */
-static uint32_t *find_sites(const struct profile *profile, const uint8_t *standings)
+static uint32_t *find_sites(const struct profile *profile, const enum standing *standings)
 {
 	uint32_t *sites = xcalloc(profile->stacks.count, sizeof(*sites));
 
@@ -318,7 +318,7 @@ static void move_sites(struct profile *profile, const uint32_t *sites)
 }
 
 /* A wait in std::mutex::lock belongs to its caller too. Call this while only the standard functions have a standing. */
-static void move_waits(struct profile *profile, const uint8_t *standings)
+static void move_waits(struct profile *profile, const enum standing *standings)
 {
 	uint32_t *sites = profile->run.has_waits ? find_sites(profile, standings) : nullptr;
 
@@ -339,7 +339,7 @@ void wrappers_fold(struct loader *loader)
 	if (profile->query.keep_wrappers)
 		return;
 
-	uint8_t *standings = xcalloc(profile->centres.count, sizeof(*standings));
+	enum standing *standings = xcalloc(profile->centres.count, sizeof(*standings));
 
 	for (size_t i = 0; i < profile->centres.count; i++)
 		if (profile->centres.items[i].function && wrappers_is_standard(profile->centres.items[i].function))

@@ -28,7 +28,7 @@ struct catalog {
 };
 
 /* A path is a profile, which brings its FILE.d/, or that folder, which brings FILE. Free the catalog in any case. */
-bool catalog_build(struct catalog *catalog, const char *const *paths, size_t count, struct error *err);
+[[nodiscard]] bool catalog_build(struct catalog *catalog, const char *const *paths, size_t count, struct error *err);
 void catalog_free(struct catalog *catalog);
 
 #endif

@@ -5,7 +5,7 @@
 #include "base/alloc.h"
 
 /* Refs reach no further, and so the records of a kind can be counted in 32 bits. */
-static const uint64_t largest_file = (uint64_t)(UINT32_MAX - 1) * RAW_REF_UNIT;
+static constexpr uint64_t LARGEST_FILE = (uint64_t)(UINT32_MAX - 1) * RAW_REF_UNIT;
 
 void chunks_open(struct chunks *chunks, const struct input *in)
 {
@@ -49,7 +49,7 @@ static void scan(struct chunks *chunks)
 {
 	uint64_t end = input_end(chunks->in);
 
-	if (end < chunks->in->header.header_size || end > largest_file) {
+	if (end < chunks->in->header.header_size || end > LARGEST_FILE) {
 		chunks->damaged_at = offsetof(struct raw_header, end);
 		return;
 	}

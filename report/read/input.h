@@ -44,8 +44,9 @@ static inline uint64_t usage_cpu_ns(const struct raw_usage *usage)
 }
 
 /* Fails, naming the file and the cause, unless it has a whole header of a version that we read. Keeps `path`. */
-bool input_open(struct input *in, const char *path, struct error *err);
-bool input_open_to_change(struct input *in, const char *path, struct error *err); /* of our own version alone */
+[[nodiscard]] bool input_open(struct input *in, const char *path, struct error *err);
+[[nodiscard]] bool input_open_to_change(struct input *in, const char *path,
+					struct error *err); /* of our own version alone */
 void input_close(struct input *in);
 
 /* Returns how many bytes there were; the rest of the buffer is left alone. */

@@ -25,7 +25,7 @@ struct recording {
 	struct arena arena;
 };
 
-bool recording_read(struct recording *recording, const char *path, struct error *err);
+[[nodiscard]] bool recording_read(struct recording *recording, const char *path, struct error *err);
 void recording_free(struct recording *recording);
 
 static inline const char *recording_text(const struct recording *recording, uint64_t string)

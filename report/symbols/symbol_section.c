@@ -54,7 +54,7 @@ bool symbol_section_open(struct symbol_section *section, Elf *elf, Elf_Scn *tabl
 					    .names = names,
 					    .versions = versions,
 					    .first_unit = first_unit };
-	section->spaces = xmalloc(section->count);
+	section->spaces = xmalloc(section->count * sizeof(*section->spaces));
 	for (uint32_t i = 0; i < section->count; i++) {
 		section->spaces[i] = space_of(elf, &section->entries[i]);
 		if (GELF_ST_TYPE(section->entries[i].st_info) == STT_FILE)

@@ -7,7 +7,7 @@
 #include "base/vec.h"
 #include "symbols/elf_file.h"
 
-enum symbol_space { SYMBOL_CODE, SYMBOL_DATA, SYMBOL_TLS, SYMBOL_SPACES };
+enum symbol_space : uint8_t { SYMBOL_CODE, SYMBOL_DATA, SYMBOL_TLS, SYMBOL_SPACES };
 
 /* To find a name: among the symbols of no unit, and among those of every unit that are not mangled. */
 enum { UNIT_GLOBAL = 0, UNIT_ANY = NONE };
@@ -43,7 +43,7 @@ struct symbol_section {
 	Elf_Data *names, *versions;
 	VEC(uint32_t) files; /* the STT_FILE entries, each of which starts a unit */
 	uint32_t first_unit;
-	uint8_t *spaces; /* by entry */
+	enum symbol_space *spaces; /* by entry */
 
 	struct symbol_buckets buckets[SYMBOL_SPACES];
 	struct map by_name; /* (hash of the name, unit) to an entry */
