@@ -49,6 +49,7 @@ struct centre {
 	enum centre_kind kind;
 	bool unnamed; /* its name is module+0xstart */
 	bool starts_thread;
+	bool standard;			 /* of a language's own library; known only if wrappers are folded */
 	bool wrapper;			 /* an allocator wrapper that has been folded; see sample.site */
 	struct spread spread;		 /* if run.ranks > 1 */
 	const struct function *function; /* null for a built-in centre or a region */

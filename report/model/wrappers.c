@@ -341,9 +341,12 @@ void wrappers_fold(struct loader *loader)
 
 	enum standing *standings = xcalloc(profile->centres.count, sizeof(*standings));
 
-	for (size_t i = 0; i < profile->centres.count; i++)
-		if (profile->centres.items[i].function && wrappers_is_standard(profile->centres.items[i].function))
-			standings[i] = STANDARD;
+	for (size_t i = 0; i < profile->centres.count; i++) {
+		struct centre *centre = &profile->centres.items[i];
+
+		centre->standard = centre->function && wrappers_is_standard(centre->function);
+		standings[i] = centre->standard ? STANDARD : ORDINARY;
+	}
 	move_waits(profile, standings);
 	find_wrappers(loader, standings);
 

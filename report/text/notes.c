@@ -125,7 +125,7 @@ static size_t find_wrappers(const struct profile *profile, enum metric metric, s
 		const struct sample *sample = &profile->samples.items[i];
 		uint32_t stack = sample->stack;
 
-		if (stack == sample->site || !profile->cost[metric][i])
+		if (stack == sample->site || !profile->cost[metric][i] || stack_centre(profile, sample->site)->standard)
 			continue;
 		while (profile->stacks.items[stack].parent != sample->site)
 			stack = profile->stacks.items[stack].parent;

@@ -45,6 +45,12 @@ def test_the_librarys_allocations_belong_to_its_callers(variant):
     assert all(sites.own(f"modern::{name}") for name in ("ranges", "formats", "flat", "pools", "shares", "walk"))
 
 
+def test_the_librarys_own_start_is_not_listed_as_a_wrapper():
+    Path("plain.cc").write_text("char *volatile kept; int main() { kept = new char[10]; }")
+    run("g++", "-O2", "-g", "plain.cc", "-o", "plain")
+    assert "wrappers folded" not in record(Path("plain").absolute(), exact=True).report()
+
+
 @pytest.mark.parametrize("variant", ["gcc", "clang"])
 def test_all_that_ranges_and_flat_maps_allocate_has_a_type(variant):
     for function, types in ("ranges", {"modern::Point"}), ("flat", {"modern::Point", "int"}):
