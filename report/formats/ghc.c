@@ -146,7 +146,7 @@ static bool is_listed(const struct writer *writer, const struct flat *flat, cons
 static void write_flat_table(struct writer *writer)
 {
 	const struct ghc_terms *terms = &writer->terms;
-	struct flat *flat = flat_build(writer->profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(writer->profile, FLAT_CENTRES, FLAT_EVERY_METRIC);
 
 	if (!flat->rows.count)
 		vec_push(&flat->rows, (struct flat_row){ .centre = ROOT });

@@ -39,7 +39,7 @@ static void add_cost(const struct tally *tally, uint32_t centre, enum gauge gaug
 
 static void add_centres(const struct tally *tally)
 {
-	struct flat *flat = flat_build(tally->profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(tally->profile, FLAT_CENTRES, FLAT_EVERY_METRIC);
 
 	vec_each(row, &flat->rows)
 		for (enum gauge gauge = 0; gauge < GAUGES; gauge++)

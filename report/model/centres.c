@@ -294,6 +294,8 @@ uint32_t centres_place(struct merge *merge, uint64_t word)
 			.inlined = i > 0,
 		};
 
+		if (i == 0)
+			vec_last(&loader->places)->centre = frame.centre;
 		vec_push(&loader->place_frames, add_frame(loader, frame));
 	}
 	return index;

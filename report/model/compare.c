@@ -173,7 +173,7 @@ static void add_profile(struct comparison *comparison, struct pairs *pairs, cons
 		refolded.samples.items[i].site = comparison->sites[side][i];
 	}
 
-	struct flat *flat = flat_build(&refolded, FLAT_CENTRES);
+	struct flat *flat = flat_build(&refolded, FLAT_CENTRES, FLAT_EVERY_METRIC);
 
 	vec_each(row, &flat->rows)
 		add_row(&pairs->items[numbers[row->centre]], row, side);

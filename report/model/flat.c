@@ -149,7 +149,7 @@ static int compare_rows(const void *left, const void *right, void *context)
 				      : COMPARE(map_pair(a->module, a->line), map_pair(b->module, b->line));
 }
 
-struct flat *flat_build(const struct profile *profile, enum flat_key key)
+struct flat *flat_build(const struct profile *profile, enum flat_key key, uint32_t metrics)
 {
 	struct flat *flat = xcalloc(1, sizeof(*flat));
 	struct builder builder = { .profile = profile, .flat = flat };
@@ -157,10 +157,11 @@ struct flat *flat_build(const struct profile *profile, enum flat_key key)
 	enum metric order = profile->query.metric;
 	size_t kept = 0;
 
+	metrics |= METRIC_BIT(order) | METRIC_BIT(METRIC_TIME) | METRIC_BIT(METRIC_BYTES);
 	assign_rows(&builder, key);
 	find_outermost(&builder);
 	for (enum metric metric = 0; metric < METRIC_FLAT_COUNT; metric++)
-		if (profile_has(profile, metric))
+		if (metrics & METRIC_BIT(metric) && profile_has(profile, metric))
 			fill_metric(&builder, metric, scratch);
 	/* OVERHEAD_of hangs under MAIN, but is in no total. */
 	flat->rows.items[builder.rows[ROOT]].inherited[METRIC_TIME] = profile->total[METRIC_TIME];

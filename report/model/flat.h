@@ -5,6 +5,8 @@
 
 #include "model/profile.h"
 
+static constexpr uint32_t FLAT_EVERY_METRIC = METRIC_BIT(METRIC_FLAT_COUNT) - 1;
+
 enum flat_key { FLAT_CENTRES, FLAT_MODULES, FLAT_LINES };
 
 struct flat_row {
@@ -22,7 +24,8 @@ struct flat {
 	VEC(struct flat_row) rows;
 };
 
-struct flat *flat_build(const struct profile *profile, enum flat_key key);
+/* `metrics` are the METRIC_BITs of the columns wanted, besides those that order the rows. The others are zero. */
+struct flat *flat_build(const struct profile *profile, enum flat_key key, uint32_t metrics);
 void flat_destroy(struct flat *flat);
 
 #endif

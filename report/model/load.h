@@ -23,6 +23,7 @@ struct centre_facts {
 /* An address: its function's frame, and then those inlined there. */
 struct place {
 	uint32_t first, count; /* in loader.place_frames */
+	uint32_t centre;       /* of the first */
 	bool allocates;
 };
 

@@ -42,7 +42,7 @@ static void push_started(struct loader *loader, struct cursor *cursor, uint32_t 
 
 static uint32_t place_centre(const struct loader *loader, uint32_t place)
 {
-	return frame_centre(loader, loader->place_frames.items[loader->places.items[place].first]);
+	return loader->places.items[place].centre;
 }
 
 static bool is_allocator_module(uint32_t flags)

@@ -122,8 +122,7 @@ void wrappers_observe(struct loader *loader, const struct cursor *end, const str
 
 	/* An inlined function has an address for each of its callers. */
 	if (!place->allocates && place->count == 1)
-		loader->facts.items[loader->profile->frames.items[loader->place_frames.items[place->first]].centre]
-			.allocating_calls++;
+		loader->facts.items[place->centre].allocating_calls++;
 	place->allocates = true;
 }
 

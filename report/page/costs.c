@@ -29,7 +29,7 @@ static uint32_t metrics_with_cost(const struct profile *profile)
 static struct centre_change *rows_of_one(const struct profile *profile)
 {
 	struct centre_change *rows = xcalloc(profile->centres.count, sizeof *rows);
-	struct flat *flat = flat_build(profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(profile, FLAT_CENTRES, FLAT_EVERY_METRIC);
 
 	for (size_t i = 0; i < profile->centres.count; i++) {
 		rows[i].centre = &profile->centres.items[i];

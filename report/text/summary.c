@@ -97,7 +97,7 @@ static void write_other_ranks(const struct sheet *sheet, const char *program, co
 void summary_write(FILE *out, const struct report *report, const char *const *command)
 {
 	struct sheet sheet = sheet_of(out, report);
-	struct flat *flat = flat_build(sheet.profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(sheet.profile, FLAT_CENTRES, FLAT_EVERY_METRIC);
 	size_t count = 0;
 
 	write_totals(&sheet);

@@ -5,7 +5,7 @@
 
 static void write_costs(const struct sheet *sheet)
 {
-	struct flat *flat = flat_build(sheet->profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(sheet->profile, FLAT_CENTRES, sheet->shown | METRIC_BIT(METRIC_ENTRIES));
 
 	section_flat(sheet, flat, FLAT_CENTRES);
 	section_ranks(sheet, flat);
@@ -16,7 +16,7 @@ static void write_costs(const struct sheet *sheet)
 
 static void write_flat(const struct sheet *sheet, enum flat_key key)
 {
-	struct flat *flat = flat_build(sheet->profile, key);
+	struct flat *flat = flat_build(sheet->profile, key, sheet->shown);
 
 	if (sheet->report->view == VIEW_SOURCE)
 		section_source(sheet, flat);

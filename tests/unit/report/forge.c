@@ -174,7 +174,7 @@ struct profile *forge_load(const char *paths, struct query query)
 
 struct flat_row forge_flat_row(const struct profile *profile, const char *name)
 {
-	struct flat *flat = flat_build(profile, FLAT_CENTRES);
+	struct flat *flat = flat_build(profile, FLAT_CENTRES, FLAT_EVERY_METRIC);
 	struct flat_row found = {};
 
 	vec_each(row, &flat->rows)
