@@ -39,7 +39,7 @@ static void add_thread(struct slot *slot, void *sum)
 
 	if (llabs(level_growth(&change)) > BATCH_BYTES || counts.freed_until_report < 0)
 		return;
-	heap_thread_add_tally(&slot->heap, &counts, &change);
+	heap_thread_add_tally(&counts, &change);
 	level_add(sum, &change);
 }
 
@@ -82,10 +82,9 @@ static void await_look(void)
 		lock_release(&last.lock);
 }
 
-int64_t crowd_look(int64_t height)
+int64_t crowd_look(int64_t height, int64_t most_hidden)
 {
 	uint32_t threads = header->threads_alive;
-	int64_t most_hidden = batch_most_hidden();
 
 	if (!crowd_hides_much(most_hidden))
 		return 0;

@@ -19,7 +19,7 @@ bool crowd_hides_much(int64_t most_hidden);
 
 /* `height` is how much the calling thread had added when it began to free, or 0 if it has not.
  * Gives the live heap if it took a look, and otherwise 0. */
-int64_t crowd_look(int64_t height);
+int64_t crowd_look(int64_t height, int64_t most_hidden);
 
 int64_t crowd_last_hidden(void); /* the net bytes that the last look found unreported */
 

@@ -74,9 +74,9 @@ NOINLINE void gauge_report(struct slot *slot)
 		heap->headroom = MIN(heap->headroom, MAX(growth, -growth) / 4 * 5);
 }
 
-static void look_at_crowd(struct slot *slot, int64_t height)
+static void look_at_crowd(struct slot *slot, int64_t height, int64_t most_hidden)
 {
-	int64_t live = crowd_look(height);
+	int64_t live = crowd_look(height, most_hidden);
 
 	if (live > header->heap.peak)
 		declare_peak(slot, live);
@@ -88,13 +88,13 @@ NOINLINE void gauge_report_peak(struct slot *slot)
 
 	gauge_report(slot);
 	if (!slot->sampler.gap)
-		look_at_crowd(slot, height);
+		look_at_crowd(slot, height, batch_most_hidden());
 }
 
 /* How much the thread had added if it has now begun to free that, and otherwise 0. */
-static int64_t height_of_fall(struct heap_thread *heap)
+static int64_t height_of_fall(struct heap_thread *heap, int64_t unreported)
 {
-	int64_t held = heap->reported + level_growth(&heap->unreported);
+	int64_t held = heap->reported + unreported;
 
 	heap->lowest = MIN(heap->lowest, held);
 	heap->highest = MAX(heap->highest, held);
@@ -111,17 +111,23 @@ void gauge_empty_tally(struct slot *slot)
 {
 	struct heap_thread *heap = &slot->heap;
 
-	heap_thread_add_tally(heap, &tally, &heap->unreported);
+	heap_thread_add_tally(&tally, &heap->unreported);
+	tally_clear();
+	heap->threads = header->threads_alive;
 	heap->batch = slot->sampler.gap ? batch_size() : 0;
-	tally.allocations_known = tally.allocations;
-	tally.bytes_known = tally_bytes(&tally);
-	tally.bytes_at_report = tally.bytes_known + (uint64_t)heap->batch;
-	tally.until_report = tally.freed_until_report = heap->batch;
-	tally.footprint = tally.frees = 0;
-	look_at_crowd(slot, height_of_fall(heap));
+	heap->most_hidden = batch_most_hidden();
+	tally_wind_up(heap->batch);
+	look_at_crowd(slot, height_of_fall(heap, level_growth(&heap->unreported)), heap->most_hidden);
 }
 
-NOINLINE void gauge_tally_ran_out(struct slot *slot)
+/* Churn runs the tally out again and again while the heap stays as it is. Then the tally can simply go on. */
+static ALWAYS_INLINE bool has_no_news(const struct heap_thread *heap, int64_t growth)
+{
+	return heap->batch && heap->threads == header->threads_alive && !heap->lacks_samples &&
+	       growth <= MIN(heap->headroom, heap->leeway.bytes) && growth >= -heap->leeway.bytes;
+}
+
+static NOINLINE void take_stock(struct slot *slot)
 {
 	gauge_empty_tally(slot);
 	slot_publish_totals(slot, &tally);
@@ -129,6 +135,19 @@ NOINLINE void gauge_tally_ran_out(struct slot *slot)
 	gauge_report_if_far_off(slot);
 	review_if_heap_changed(slot);
 	census_poll(slot, sys_clock_ns(CLOCK_MONOTONIC_COARSE));
+}
+
+NOINLINE void gauge_tally_ran_out(struct slot *slot)
+{
+	struct heap_thread *heap = &slot->heap;
+	int64_t growth = level_growth(&heap->unreported) + tally_growth(&tally);
+
+	if (!has_no_news(heap, growth)) {
+		take_stock(slot);
+		return;
+	}
+	tally_wind_up(heap->batch);
+	look_at_crowd(slot, height_of_fall(heap, growth), heap->most_hidden);
 }
 
 void gauge_settle(struct slot *slot)

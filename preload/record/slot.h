@@ -20,7 +20,9 @@ enum { SLOT_SHARED_RECORDS = 16, SLOT_NAME_SIZE = sizeof(((struct raw_thread *)0
 /* What the heap's slow path remembers between calls. */
 struct heap_thread {
 	struct level unreported;
-	int64_t batch; /* what the tally's countdowns started from */
+	int64_t batch;	     /* what the tally's countdowns start from */
+	int64_t most_hidden; /* by other threads, when the batch was chosen */
+	uint32_t threads;    /* alive then */
 	struct leeway leeway;
 	int64_t headroom;	       /* growth that would make a new peak */
 	int64_t live, followed_blocks; /* of the whole heap, at the last report */
@@ -36,14 +38,13 @@ struct heap_thread {
 };
 
 /* Adds what the thread's tally has counted since it was last emptied. */
-static inline void heap_thread_add_tally(const struct heap_thread *heap, const struct tally *counts,
-					 struct level *change)
+static inline void heap_thread_add_tally(const struct tally *counts, struct level *change)
 {
-	int64_t footprint = (int64_t)counts->footprint - (heap->batch - counts->freed_until_report);
 	int64_t made = (int64_t)(counts->allocations - counts->allocations_known);
 	int64_t slack = (int64_t)(counts->footprint - (tally_bytes(counts) - counts->bytes_known));
 
-	level_add_others(change, made, (int64_t)counts->frees, footprint, made ? (double)slack / (double)made : 0);
+	level_add_others(change, made, (int64_t)counts->frees, tally_growth(counts),
+			 made ? (double)slack / (double)made : 0);
 }
 
 /* The whole heap, as the calling thread sees it. */
@@ -51,7 +52,7 @@ static inline struct level heap_thread_level(const struct heap_thread *heap)
 {
 	struct level change = heap->unreported;
 
-	heap_thread_add_tally(heap, &tally, &change);
+	heap_thread_add_tally(&tally, &change);
 	return level_with(&change);
 }
 

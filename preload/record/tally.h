@@ -14,9 +14,10 @@ struct tally {
 	int64_t until_report;		    /* bytes asked for */
 	int64_t freed_until_report;	    /* footprint */
 	uint64_t allocations;
-	uint64_t bytes_at_report;		 /* all bytes asked for, once until_report is spent */
-	uint64_t footprint;			 /* allocated since the last report, and not recorded exactly */
-	uint64_t frees;				 /* since the last report */
+	uint64_t bytes_at_report; /* all bytes asked for, once until_report is spent */
+	int64_t freed_at_report;  /* the footprint freed since the last report, once freed_until_report is spent */
+	uint64_t footprint;	  /* allocated since the last report, and not recorded exactly */
+	uint64_t frees;		  /* since the last report */
 	uint64_t allocations_known, bytes_known; /* the part of the totals that was reported, or recorded */
 };
 
@@ -71,6 +72,29 @@ static ALWAYS_INLINE bool tally_free(size_t footprint)
 static inline uint64_t tally_bytes(const struct tally *counts)
 {
 	return counts->bytes_at_report - (uint64_t)counts->until_report;
+}
+
+/* Since the last report. */
+static inline int64_t tally_growth(const struct tally *counts)
+{
+	return (int64_t)counts->footprint - (counts->freed_at_report - counts->freed_until_report);
+}
+
+/* Once what it has counted is booked elsewhere. */
+static inline void tally_clear(void)
+{
+	tally.allocations_known = tally.allocations;
+	tally.bytes_known = tally_bytes(&tally);
+	tally.freed_at_report = tally.freed_until_report;
+	tally.footprint = tally.frees = 0;
+}
+
+/* Starts both countdowns anew, and keeps what they have counted. */
+static inline void tally_wind_up(int64_t batch)
+{
+	tally.bytes_at_report += (uint64_t)(batch - tally.until_report);
+	tally.freed_at_report += batch - tally.freed_until_report;
+	tally.until_report = tally.freed_until_report = batch;
 }
 
 #endif
