@@ -14,9 +14,6 @@
 
 #define STRATUM() arch_call_site_hash()
 
-/* A realloc of nothing, which is recorded as any other but carries no content. */
-#define ENTRY_FIRST_REALLOC ((enum raw_entry)(RAW_REALLOC | 1 << 8))
-
 /* Records a block that the tally would not take, or a failure. Returns the block. */
 void *allocation_record(void *block, size_t size, uint32_t stratum, enum raw_entry entry);
 void *allocation_malloc_slowly(size_t size, uint32_t stratum, enum raw_entry entry);

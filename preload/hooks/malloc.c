@@ -113,7 +113,7 @@ static NOINLINE void *resize_unsampled(void *block, size_t size, uint32_t stratu
 static ALWAYS_INLINE void *resize_block(void *block, size_t size)
 {
 	if (!block)
-		return allocate(size, ENTRY_FIRST_REALLOC);
+		return allocate(size, RAW_FIRST_REALLOC);
 	return filter_lets_by(block) ? resize_unsampled(block, size, STRATUM()) : resize_slowly(block, size, STRATUM());
 }
 

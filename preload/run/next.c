@@ -241,7 +241,7 @@ struct exports next_own_exports(void)
 
 	for (uint32_t bucket = tables.gnu_hash ? tables.gnu_hash->buckets : 0; bucket && !last;)
 		last = buckets_of(tables.gnu_hash)[--bucket];
-	if (!last)
+	if (!last || !tables.symbols)
 		return (struct exports){};
 	while (!(link_of(tables.gnu_hash, last) & 1))
 		last++;

@@ -136,12 +136,12 @@ void real_find_allocator(void)
 	allocator.usable_size = real_in_allocator(usable_size) ? usable_size : nullptr;
 	allocator.has_classes = !allocator.is_glibc && real_in_allocator(next_find("mallocx"));
 	allocator.is_bypassed = an_allocator_precedes_us();
-	if (allocator.is_glibc) {
+	if (allocator.is_glibc)
 		allocator.fast_malloc = allocator.malloc;
-		allocator.fast_calloc = real_in_allocator(next_find("calloc")) ? next_find("calloc") : refuse_calloc;
-	} else {
+	else
 		warm_up_allocator();
-	}
+	if (allocator.is_glibc && real_in_allocator(NEXT(calloc)))
+		allocator.fast_calloc = NEXT(calloc);
 	allocator.new_mode = choose_new_mode();
 	if (allocator.new_mode == NEW_MALLOC)
 		allocator.fast_new = allocator.fast_malloc;

@@ -260,6 +260,7 @@ enum raw_entry {
 	RAW_ALIGNED,
 	RAW_NEW,
 	RAW_NEW_ARRAY,
+	RAW_FIRST_REALLOC = RAW_REALLOC | 1 << 8, /* of a null pointer; a row has only the low byte */
 };
 
 /* `kind` in RAW_WAIT, RAW_SENT and RAW_RECEIVED rows. */

@@ -30,15 +30,15 @@ static bool is_one_of(const char *text, const char *names)
 {
 	text = skip_spaces(text);
 	for (;;) {
-		size_t length = strcspn(names, " "), same = 0;
+		const char *rest = text;
+		bool same = true;
 
-		while (same < length && fold(text[same]) == names[same])
-			same++;
-		if (same == length && !*skip_spaces(text + length))
+		for (; *names && *names != ' '; names++)
+			same = same && fold(*rest++) == *names;
+		if (same && !*skip_spaces(rest))
 			return true;
-		if (!names[length])
+		if (!*names++)
 			return false;
-		names += length + 1;
 	}
 }
 

@@ -124,15 +124,15 @@ static NOINLINE void add_checks(struct walk *walk, struct kept_frame *frame, str
 
 /* Puts the fresh frames below `end`, outermost first, onto the kept ones, and gives the new innermost. */
 static ALWAYS_INLINE struct kept_frame *keep_frames(struct walk *walk, struct walker *walker, struct kept_frame *frame,
-						    const struct fresh_frame *fresh)
+						    const struct fresh_frame *end)
 {
 	struct walk_lists *lists = walker->lists;
 	uint32_t node = frame->node;
 
-	while (fresh > lists->fresh) {
+	for (ptrdiff_t left = end - lists->fresh; left > 0; left--) {
+		const struct fresh_frame *fresh = &lists->fresh[left - 1];
 		const struct kept_frame *outer = frame++;
 
-		fresh--;
 		frame->at = fresh->at;
 		frame->regions = outer->regions;
 		if (UNLIKELY(fresh->rule.kind != RULE_SP || outer->needs_fp)) {
