@@ -46,7 +46,8 @@ static void read_environment(int fd)
 		return;
 	if (fgetc(in) == '\0')
 		clearenv();
-	for (; getdelim(&entry, &size, '\0', in) > 0; entry = nullptr)
+	// NOLINTNEXTLINE(clang-analyzer-unix.Malloc): the environment keeps each entry
+	for (; !feof(in) && !ferror(in) && getdelim(&entry, &size, '\0', in) > 0; entry = nullptr)
 		putenv(entry);
 	free(entry);
 	fclose(in);

@@ -29,12 +29,13 @@ static bool search_path(const char *program, char path[PATH_MAX])
 	if (strchr(program, '/'))
 		return snprintf(path, PATH_MAX, "%s", program) < PATH_MAX && is_runnable(path);
 	for (const char *folder = getenv("PATH") ?: "/bin:/usr/bin";; folder++) {
-		int length = (int)strcspn(folder, ":");
+		const char *end = strchrnul(folder, ':');
+		int length = (int)(end - folder);
 
 		if (snprintf(path, PATH_MAX, "%.*s%s%s", length, folder, length ? "/" : "", program) < PATH_MAX &&
 		    is_runnable(path))
 			return true;
-		folder += length;
+		folder = end;
 		if (!*folder)
 			return false;
 	}

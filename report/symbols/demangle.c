@@ -25,14 +25,14 @@ static bool is_special(const char *symbol)
 
 static char *demangle_cplusplus(const char *symbol)
 {
-	char *name = demanglers_gnu(symbol, DMGL_ANSI | DMGL_PARAMS | DMGL_RET_DROP);
+	char *name = demanglers_gnu(symbol, GNU_SIGNATURE);
 	const char *start = name;
 
 	if (!name && after_prefix(symbol, "_Z") && (name = demangle_with_llvm(symbol)))
 		start = is_special(symbol) ? name : reword_skip_return_type(name);
 	/* gcc's `requires Trait<T>::value` is too much for both, but it comes after the name. */
 	if (!name)
-		start = name = demanglers_gnu(symbol, DMGL_ANSI);
+		start = name = demanglers_gnu(symbol, GNU_NAME_ALONE);
 
 	char *reworded = name ? reword_symbol(start, after_prefix(symbol, "_ZZ")) : nullptr;
 
@@ -51,7 +51,7 @@ char *demangle_symbol(const char *symbol, bool *is_rust)
 
 char *demangle_type(const char *type)
 {
-	return demanglers_gnu(type, DMGL_ANSI | DMGL_PARAMS | DMGL_TYPES) ?: demangle_with_llvm(type);
+	return demanglers_gnu(type, GNU_TYPE) ?: demangle_with_llvm(type);
 }
 
 bool is_mangled_symbol(const char *symbol)

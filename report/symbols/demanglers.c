@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/watchdog.h"
 
+#include <libiberty/demangle.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -64,12 +65,17 @@ static bool fits_on_stack(const char *text)
 }
 
 /* Its own limit refuses symbols over 1 KB, which templates often pass. */
-char *demanglers_gnu(const char *text, int flags)
+char *demanglers_gnu(const char *text, enum gnu_form form)
 {
+	static const int flags[] = { [GNU_SIGNATURE] = DMGL_PARAMS | DMGL_RET_DROP,
+				     [GNU_NAME_ALONE] = 0,
+				     [GNU_TYPE] = DMGL_PARAMS | DMGL_TYPES };
+
 	if (!fits_on_stack(text))
 		return nullptr;
-	return ask_libiberty((struct libiberty_call){
-		.demangle = cplus_demangle_v3_callback, .text = text, .flags = flags | DMGL_NO_RECURSE_LIMIT });
+	return ask_libiberty((struct libiberty_call){ .demangle = cplus_demangle_v3_callback,
+						      .text = text,
+						      .flags = flags[form] | DMGL_ANSI | DMGL_NO_RECURSE_LIMIT });
 }
 
 char *demanglers_rust(const char *text)

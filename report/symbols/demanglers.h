@@ -4,10 +4,9 @@
 #ifndef PROF_DEMANGLERS_H
 #define PROF_DEMANGLERS_H
 
-#include <libiberty/demangle.h>
+enum gnu_form { GNU_SIGNATURE, GNU_NAME_ALONE, GNU_TYPE }; /* a signature has no return type */
 
-/* `flags` are DMGL_*. */
-char *demanglers_gnu(const char *text, int flags);
+char *demanglers_gnu(const char *text, enum gnu_form form);
 char *demanglers_llvm(const char *text);
 char *demanglers_rust(const char *text);
 

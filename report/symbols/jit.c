@@ -41,7 +41,7 @@ static void add_line(struct binary *binary, char *line)
 	uint64_t start = strtoull(line, &rest, 16), size = strtoull(rest, &rest, 16);
 	const char *name = rest + strspn(rest, " \t");
 
-	rest[strcspn(rest, "\r\n")] = '\0';
+	rest[strcspn(rest, "\r\n")] = '\0'; // NOLINT(clang-analyzer-security.ArrayBound): within the string
 	if (name > rest && *name)
 		ranges_add(&binary->jit.code, start, start + size,
 			   map_pair((uint32_t)binary->jit.code.count, intern_id(&binary->symbolizer->texts, name)));

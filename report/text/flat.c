@@ -87,7 +87,7 @@ void section_flat(const struct sheet *sheet, const struct flat *flat, enum flat_
 	struct picks picks = {};
 	struct table table = {};
 	size_t others = pick_rows(sheet, flat, key, USUAL_ROWS, &picks);
-	unsigned inherited = key == FLAT_CENTRES ? 0 : PART_SHARES;
+	unsigned inherited = key == FLAT_CENTRES ? NO_PART : PART_SHARES;
 
 	add_key_columns(&table, key);
 	sheet_cost_columns(sheet, &table, EVERY_PART, inherited ? "individual" : nullptr);

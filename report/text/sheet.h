@@ -9,6 +9,7 @@
 enum { FEWEST_TICKS = 20 }; /* that say where the time went */
 
 enum cost_part {
+	NO_PART,
 	PART_SHARES = 1 << 0, /* %time and %alloc, or one metric's amount and share */
 	PART_COUNTS = 1 << 1, /* allocations, blocks, calls or messages; and one metric's error */
 	PART_DETAIL = 1 << 2, /* shown with -P */

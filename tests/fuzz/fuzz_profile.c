@@ -61,6 +61,8 @@ static void write_report(const struct profile *profile, const struct format *for
 	FILE *out = fopen("/dev/null", "w");
 	struct error err;
 
+	if (!out)
+		abort();
 	if (format->traits & TAKES_BASE && !pick(choices, 4))
 		report.base = profile;
 	else if (format->traits & TAKES_VIEWS)

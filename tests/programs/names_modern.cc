@@ -177,7 +177,7 @@ KEEP std::expected<std::unique_ptr<Point>, int> expects(int count)
 
 KEEP void erases(int count)
 {
-	std::move_only_function<void()> action = [a = Point{ count }, b = Point{}, c = Point{}] {
+	std::move_only_function<void()> action = [a = Point{ count, 0 }, b = Point{}, c = Point{}] {
 		sink = a.x + b.x + c.x;
 	};
 
@@ -199,7 +199,7 @@ KEEP void shares(int count)
 	escape = std::make_shared_for_overwrite<Point>().get();
 }
 
-KEEP void in_thread(std::stop_token, int count)
+KEEP void in_thread(const std::stop_token &, int count)
 {
 	escape = new char[count];
 }

@@ -133,6 +133,7 @@ START_TEST(generated_code_is_named_by_the_last_line_of_its_own_map)
 		.debug_dirs = (const char *[]){ folder }, .debug_dir_count = 1, .sysroot = folder });
 	uint64_t now_ns = (uint64_t)time(nullptr) * NS_PER_SECOND;
 
+	ck_assert_ptr_nonnull(map);
 	fputs("1010 20 old\nnonsense\n0x1000 0x20 JS:*new a<b>.js:1\n2000 10 ha", map);
 	fflush(map);
 
