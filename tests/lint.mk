@@ -10,8 +10,10 @@ lint-format:
 TIDY_TARGETS := $(addprefix tidy/,$(call sources,-name '*.c' -o -name '*.cc'))
 PROGRAM_FLAGS = -Wall -Wextra -Wno-unknown-attributes -D_GNU_SOURCE -Ipreload/include -Itests/programs \
 	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --silence-errors --cflags-only-I mpich))
+# Left alone, clang takes the distribution's libstdc++, which may be too old for C++23.
+CXX_PROGRAM_FLAGS = -std=c++23 --gcc-install-dir=$(dir $(shell g++ -print-libgcc-file-name))
 
-tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),-std=c++23,-std=gnu23)
+tidy/%: TIDY_FLAGS = $(PROGRAM_FLAGS) $(if $(filter %.cc,$@),$(CXX_PROGRAM_FLAGS),-std=gnu23)
 tidy/preload/% tidy/tests/unit/preload/%: TIDY_FLAGS = $(PRELOAD_FLAGS) $(UNIT_FLAGS)
 tidy/report/% tidy/tests/unit/% tidy/tests/fuzz/%: TIDY_FLAGS = $(REPORT_FLAGS) $(UNIT_FLAGS)
 tidy/tests/programs/symbolize.c: TIDY_FLAGS = $(REPORT_FLAGS)

@@ -86,7 +86,7 @@ bench: test-compilers node
 	+$(AGAIN) all
 	cd tests && $(PYTHON) -m bench $(BENCH)
 
-lint: node
+lint: test-compilers node
 	$(INSTALL_PACKAGES) build lint
 	+$(AGAIN) --keep-going --output-sync $(LINTERS)
 

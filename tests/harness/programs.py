@@ -2,6 +2,7 @@
 import functools
 import hashlib
 import shutil
+from pathlib import Path
 
 from .paths import BUILD, PROGRAMS, ROOT
 from .processes import run
@@ -17,6 +18,12 @@ COMPILERS = {".c": ("gcc", ["-std=gnu23", *C_FLAGS]), ".cc": ("g++", ["-std=c++2
 
 
 @functools.cache
+def use_gccs_library():
+    """Left alone, clang++ takes the distribution's libstdc++, which may be too old for C++23."""
+    return f"--gcc-install-dir={Path(run('g++', '-print-libgcc-file-name').stdout.strip()).parent}"
+
+
+@functools.cache
 def build(source, *flags, compiler=None, name=None):
     """The path of the program, named as its source (in tests/programs, or absolute) unless `name` is given.
 
@@ -25,6 +32,8 @@ def build(source, *flags, compiler=None, name=None):
     """
     path = PROGRAMS / source
     usual_compiler, defaults = COMPILERS[path.suffix]
+    if compiler == CLANGXX:
+        defaults = [*defaults, use_gccs_library()]
     variant = hashlib.sha1(repr((path, flags, compiler)).encode()).hexdigest()[:12]
     program = BUILD / "tests/programs" / variant / (name or path.stem)
     program.parent.mkdir(parents=True, exist_ok=True)
