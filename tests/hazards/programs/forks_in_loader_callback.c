@@ -3,7 +3,8 @@
 #include "hazard.h"
 #include <link.h>
 
-static atomic_bool in_callback, forked;
+/* A thread that polled would keep ending the child's turn before the kernel's tick. */
+static pthread_barrier_t meeting;
 
 static NOINLINE void fork_and_work(void)
 {
@@ -25,9 +26,8 @@ static int fork_here(struct dl_phdr_info *object, size_t size, void *unused)
 static int stay_here(struct dl_phdr_info *object, size_t size, void *unused)
 {
 	(void)object, (void)size, (void)unused;
-	in_callback = 1;
-	while (!forked)
-		usleep(1000);
+	pthread_barrier_wait(&meeting);
+	pthread_barrier_wait(&meeting);
 	return 1;
 }
 
@@ -39,11 +39,11 @@ static void *list_objects(void *unused)
 
 static NOINLINE void fork_beside_callback(void)
 {
+	pthread_barrier_init(&meeting, nullptr, 2);
 	pthread_t lister = start_thread(list_objects, nullptr);
-	while (!in_callback)
-		sched_yield();
+	pthread_barrier_wait(&meeting);
 	fork_and_work();
-	forked = 1;
+	pthread_barrier_wait(&meeting);
 	pthread_join(lister, nullptr);
 }
 

@@ -6,9 +6,12 @@
 
 enum { COROUTINES = 20, STACK_SIZE = 256 << 10 };
 
+/* Exact stacks through a signal frame cost more than churning does, so only the spinning has a known time. */
 static NOINLINE void work_in_handler(int)
 {
 	work(0.01);
+	FOR_CPU_SECONDS(0.01)
+		spin(4000);
 }
 
 static NOINLINE void run_coroutine(void)
