@@ -1,6 +1,7 @@
 /* Takes any bytes as a profile, and reports on them in one format, with options that their checksum chooses. */
 #include <errno.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 #include <unistd.h>
 #include <zlib.h>
