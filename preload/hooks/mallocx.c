@@ -1,5 +1,5 @@
-/* jemalloc's own interface. Without jemalloc these are hidden: see real_withdraw_missing(). A weak reference that was
- * bound before that still comes here, so each also works on plain libc. */
+/* jemalloc's own interface. Without jemalloc these are hidden: see run/families.h. A library's weak reference
+ * still comes here, so each also works on plain libc. */
 #include "hooks/allocation.h"
 
 #include <stdlib.h>

@@ -147,6 +147,7 @@ NOINLINE void gauge_tally_ran_out(struct slot *slot)
 		return;
 	}
 	tally_wind_up(heap->batch);
+	slot_publish_totals(slot, &tally);
 	look_at_crowd(slot, height_of_fall(heap, growth), heap->most_hidden);
 }
 

@@ -127,13 +127,15 @@ static double mean_footprint(const struct level *level)
 	return plausible((double)level->other_footprint / (double)MAX(level->other_blocks, 1));
 }
 
-/* Size classes waste a share of each block, so smaller blocks that have taken others' places have less slack. */
+/* Size classes waste a share of each block, so smaller blocks that have taken others' places have less slack, down
+ * to what alignment alone leaves. */
 static double guessed_slack(const struct level *level)
 {
-	double now = mean_footprint(level);
+	double now = mean_footprint(level), slack = level->likely_slack;
 
-	return has_classes && now < level->likely_footprint ? level->likely_slack * now / level->likely_footprint
-							    : level->likely_slack;
+	if (!has_classes || now >= level->likely_footprint)
+		return slack;
+	return MAX(slack * now / level->likely_footprint, MIN(slack, ALIGNMENT_SLACK));
 }
 
 static double estimated_slack(const struct level *level)

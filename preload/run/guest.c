@@ -5,6 +5,7 @@
 #include "record/filter.h"
 #include "record/heap.h"
 #include "record/heir.h"
+#include "run/families.h"
 #include "run/jemalloc.h"
 #include "run/lineage.h"
 #include "run/profile.h"
@@ -27,6 +28,7 @@ bool guest_lacks_unwinder;
 
 static struct {
 	bool started, off;
+	bool starting; /* an allocator may start a thread of its own meanwhile, which must stay out */
 	long pid;
 } process;
 
@@ -119,14 +121,16 @@ static void start(void)
 {
 	int error = errno;
 
-	process.started = true;
+	process.starting = true;
+	PUBLISH(process.started, true);
 	sanitizer_bypass();
 	real_find_allocator();
 	real_find_clock();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
-	real_withdraw_missing(settings.options.waits && !process.off);
+	families_withdraw_missing(settings.options.waits && !process.off);
 	if (process.off)
 		settings.run_id = 0;
+	PUBLISH(process.starting, false);
 	errno = error;
 }
 
@@ -144,7 +148,7 @@ static void begin_forked_profile(void)
 
 static bool enter_process(void)
 {
-	if (self.busy || self.given_up || *guest_state == GUEST_OFF)
+	if (self.busy || self.given_up || LOAD(process.starting) || *guest_state == GUEST_OFF)
 		return false;
 	self.busy = true;
 	SIGNAL_FENCE();

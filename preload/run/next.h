@@ -33,30 +33,4 @@ void *next_find_anywhere(const char *name);
 /* That object's own definition, or null. */
 void *next_find_in(const struct link_map *object, const char *name);
 
-/* Points each function that the object imports at what `find` gives, unless that is null. Its table stays writable. */
-void next_rebind(const struct link_map *object, void *(*find)(const char *name));
-
-/* Our own dynamic symbols, from the first that is defined. */
-struct exports {
-	size_t count;
-	const Elf64_Sym *symbols;
-	const char *names;
-	uint32_t *hashes;
-};
-
-struct exports next_own_exports(void);
-
-static inline const char *next_export_name(const struct exports *exports, size_t index)
-{
-	return exports->names + exports->symbols[index].st_name;
-}
-
-/* The loader passes over a symbol whose hash is wrong. The hashes must be writable. */
-static inline void next_hide_export(const struct exports *exports, size_t index)
-{
-	exports->hashes[index] ^= 2;
-}
-
-bool next_protect_exports(const struct exports *exports, int protection);
-
 #endif

@@ -1,5 +1,6 @@
 #include "run/real.h"
 
+#include "run/families.h"
 #include "run/sanitizer.h"
 
 #include <dlfcn.h>
@@ -8,7 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
-#include <sys/mman.h>
 
 static void *refuse(size_t)
 {
@@ -36,51 +36,6 @@ const struct link_map *real_libc(void)
 	return real_object_of(gnu_get_libc_version());
 }
 
-/* Functions that a process may lack. */
-enum family { FAMILY_NONE, FAMILY_CPLUSPLUS, FAMILY_MALLOCX, FAMILY_MPI, FAMILY_ASAN, FAMILIES };
-
-/* Asked of every export at start-up, so a letter or two must tell. */
-static enum family family_of(const char *name)
-{
-	if (name[0] == '_' && name[1] == 'Z')
-		return FAMILY_CPLUSPLUS;
-	if (name[0] == '_' && name[2] == 'a')
-		return FAMILY_ASAN;
-	if (name[0] == 'M' || name[0] == 'P')
-		return FAMILY_MPI;
-	return (name[1] == 'a' || name[1] == 'd') && strstr(name, "allocx") ? FAMILY_MALLOCX : FAMILY_NONE;
-}
-
-void real_withdraw_missing(bool await_mpi)
-{
-	const bool missing[FAMILIES] = { [FAMILY_CPLUSPLUS] = !next_find("_Znwm"),
-					 [FAMILY_MALLOCX] = !next_find("mallocx"),
-					 [FAMILY_MPI] = !await_mpi,
-					 [FAMILY_ASAN] = !sanitizer_has_the_heap() };
-	const struct exports exports = next_own_exports();
-	bool writable = next_protect_exports(&exports, PROT_READ | PROT_WRITE);
-
-	for (size_t i = 0; writable && i < exports.count; i++)
-		if (missing[family_of(next_export_name(&exports, i))])
-			next_hide_export(&exports, i);
-	next_protect_exports(&exports, PROT_READ);
-}
-
-/* If the program replaces any form, the runtime's other forms must reach the program's. */
-static bool all_operators_are_ours(void)
-{
-	const struct exports exports = next_own_exports();
-
-	for (size_t i = 0; i < exports.count; i++) {
-		const char *name = next_export_name(&exports, i);
-
-		if (family_of(name) == FAMILY_CPLUSPLUS &&
-		    real_object_of(dlsym(RTLD_DEFAULT, name)) != real_object_of(&allocator))
-			return false;
-	}
-	return true;
-}
-
 static enum new_mode choose_new_mode(void)
 {
 	const struct link_map *runtime = real_object_of(next_find("_Znwm"));
@@ -91,7 +46,7 @@ static enum new_mode choose_new_mode(void)
 		return NEW_COUNT;
 	if (!strstr(runtime->l_name, "libstdc++.so") && !strstr(runtime->l_name, "libc++"))
 		return NEW_FORWARD;
-	return all_operators_are_ours() ? NEW_MALLOC : NEW_FORWARD;
+	return families_have_all_operators() ? NEW_MALLOC : NEW_FORWARD;
 }
 
 /* A non-PIE executable that takes malloc's address has a stub for it, which is no definition. A library that cannot

@@ -10,10 +10,6 @@
 
 #define EXPORT __attribute__((visibility("default")))
 
-/* Hides our definitions of functions that the process lacks (operator new, mallocx, MPI) from dlsym() and from objects
- * loaded later: a plugin must find its own, and a probe must find nothing. `await_mpi` leaves MPI's in sight. */
-void real_withdraw_missing(bool await_mpi);
-
 enum new_mode {
 	NEW_FORWARD, /* the program's own: whatever it takes from malloc is counted there */
 	NEW_MALLOC,  /* the C++ runtime's, which only calls malloc, so we do that ourselves */

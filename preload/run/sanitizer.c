@@ -1,5 +1,6 @@
 #include "run/sanitizer.h"
 
+#include "run/bindings.h"
 #include "run/real.h"
 
 #include <string.h>
@@ -28,6 +29,21 @@ static void *for_libunwind(const char *name)
 	return from_libc(name);
 }
 
+static void rebind_function(const struct import *import, void *find)
+{
+	void *wanted =
+		ELF64_ST_TYPE(import->symbol->st_info) == STT_FUNC ? ((typeof(&from_libc))find)(import->name) : nullptr;
+
+	if (wanted)
+		bindings_set(import, wanted);
+}
+
+static void rebind(const struct link_map *object, void *(*find)(const char *name))
+{
+	bindings_each_import(object, IMPORTS_OF_DATA, rebind_function, find);
+	bindings_each_import(object, IMPORTS_OF_CALLS, rebind_function, find);
+}
+
 /* One that is linked statically may export nothing but libc's names. */
 void sanitizer_bypass(void)
 {
@@ -36,8 +52,8 @@ void sanitizer_bypass(void)
 	if (!needed && !sanitizer_has_the_heap() && real_object_of(strspn) == real_libc())
 		return;
 	needed = true;
-	next_rebind(real_object_of(&allocator), from_libc);
+	rebind(real_object_of(&allocator), from_libc);
 	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
 		if (strstr(object->l_name, "/libunwind"))
-			next_rebind(object, for_libunwind);
+			rebind(object, for_libunwind);
 }

@@ -1,4 +1,5 @@
 """What an allocation that is not sampled does. callgrind's counts do not depend on the machine's load."""
+import signal
 from statistics import mean
 
 import pytest
@@ -32,3 +33,8 @@ def test_the_heap_stays_true_through_a_million_changes(allocator):
         ends.append(profile.folded("live").total)
     # Half a dozen samples are left to tell the slack, so one run is off by 4% or so, and the mean of twelve by 1.2%.
     assert mean(ends) == pytest.approx(record(build("resizes.c"), exact=True, env=env).folded("live").total, rel=0.05)
+
+
+def test_a_killed_thread_has_published_all_but_one_batch():
+    profile = record(build("churns_until_killed.c"), seed=1, status=-signal.SIGKILL)
+    assert profile.folded("bytes").total >= int(profile.process.stdout) - 32 * 2048
