@@ -20,8 +20,9 @@ tidy/tests/programs/symbolize.c: TIDY_FLAGS = $(REPORT_FLAGS)
 
 lint-tidy: $(TIDY_TARGETS)
 
+# The analyzer does not know C23's va_start, and would call every va_list uninitialised.
 $(TIDY_TARGETS): tidy/%: | $(REPORT_GENERATED)
-	@clang-tidy-22 --quiet $* -- -fno-caret-diagnostics $(TIDY_FLAGS)
+	@clang-tidy-22 --quiet $* -- -fno-caret-diagnostics -D__builtin_c23_va_start=__builtin_va_start $(TIDY_FLAGS)
 
 lint-shell:
 	@shellcheck $(shell grep -lE '^#!.*(/| )(ba)?sh$$' $(call sources,-perm -u+x)) $(call sources,-name '*.bash')
