@@ -14,11 +14,9 @@ static json_t *object_of(const char *name, ...)
 	va_list arguments;
 
 	va_start(arguments, name);
-	// NOLINTBEGIN(clang-analyzer-security.VAList): the analyzer does not know C23's va_start
 	for (; name; name = va_arg(arguments, const char *))
 		json_object_set_new(object, name, va_arg(arguments, json_t *));
 	va_end(arguments);
-	// NOLINTEND(clang-analyzer-security.VAList)
 	return object;
 }
 

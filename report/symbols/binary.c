@@ -20,7 +20,7 @@ void binary_warn(struct binary *binary, const char *format, ...)
 	va_start(arguments, format);
 	char *text = xvasprintf(format, arguments);
 
-	va_end(arguments); // NOLINT(clang-analyzer-security.VAList): the analyzer does not know C23's va_start
+	va_end(arguments);
 	binary->warning = intern_text(&binary->symbolizer->texts, text);
 	free(text);
 }

@@ -77,6 +77,9 @@ def threads(plan):
             added = (cost[mode] - cost["plain"]) / (alone[mode] - alone["plain"])
             measured = f"slowdown {slowdown:.2f}x, added time {added:.2f}x"
             yield f"{pattern.capitalize()}, over one thread, {mode}", measured, "1.2x"
+        job = shapes("crowd", pairs // 20, 100)
+        added_ns = (least(profiled(job), plan.rounds).cpu - least(job, plan.rounds).cpu) / (5 * pairs) * 1e9
+        yield f"Added to a pair, for 100 threads with a tiny heap, {mode}", f"{added_ns:.1f} ns", ""
         job = shapes("threads", 1000)
         yield f"1,000 threads at once, {mode}", times(cpu_ratio(job, profiled(job), plan.rounds)), "works"
 

@@ -34,6 +34,13 @@ def test_installs_what_is_missing_and_says_so():
     assert "sudo" not in result.stdout
 
 
+@pytest.mark.parametrize("package, status", [("libc++1-14", 0), ("libc++-14-dev", 1), ("chromium", 1)])
+def test_removes_nothing_but_a_runtime_that_it_replaces(package, status):
+    apt_get = f'[ "$1" != --simulate ] || echo "Remv {package} [1]"; echo "apt-get $*"'
+    result = install("demo", status=status, **debian(0) | {"apt_get": apt_get})
+    assert ("install -y" in result.stdout, f"would remove {package}." in result.stderr) == (not status, bool(status))
+
+
 def test_uses_sudo_when_not_root():
     assert install("demo", **debian(1000)).stdout.startswith("sudo\n")
 

@@ -151,6 +151,24 @@ void threads()
 		thread.join();
 }
 
+// A threads churn, with next to nothing live.
+void crowd()
+{
+	std::vector<std::thread> all;
+	pthread_barrier_t barrier;
+
+	pthread_barrier_init(&barrier, nullptr, first);
+	all.reserve(first);
+	for (long i = 0; i < first; i++)
+		all.emplace_back([&] {
+			pthread_barrier_wait(&barrier);
+			repeat([](long done) { free(opaque(malloc(16 + done % 1000))); });
+			pthread_barrier_wait(&barrier);
+		});
+	for (std::thread &thread : all)
+		thread.join();
+}
+
 void locks()
 {
 	static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
@@ -194,6 +212,7 @@ int main(int argc, char **argv)
 		{ "pairs", pairs },
 		{ "batches", batches },
 		{ "threads", threads },
+		{ "crowd", crowd },
 		{ "locks", locks },
 		{ "messages", messages },
 		{ "regions", regions },
