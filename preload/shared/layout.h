@@ -95,8 +95,9 @@ enum raw_end {
 	RAW_END_UNKNOWN,
 	RAW_END_EXIT, /* end_code is the status */
 	RAW_END_EXEC,
-	RAW_END_SIGNAL,	 /* end_code is the signal; written by whoever saw it happen */
-	RAW_END_SANDBOX, /* recording stopped for a seccomp filter, and the process ran on */
+	RAW_END_SIGNAL,	     /* end_code is the signal; written by whoever saw it happen */
+	RAW_END_SANDBOX,     /* recording stopped for a seccomp filter, and the process ran on */
+	RAW_END_UNSEEN_EXIT, /* an exit that bypassed libc, as Go's does; written by the parent, with the status */
 };
 
 enum raw_loss {

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "read/catalog.h"
 
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* Each exec starts another file with the same pid. */
@@ -19,11 +20,12 @@ static const struct source *last_image(const struct catalog *catalog)
 	return last;
 }
 
-/* The process last noted the time when it last ran, which may be long before the signal came. Nor could it
+/* The process last noted the time when it last ran, which may be long before it ended. Nor could it
  * trim the room that it had kept for growth. */
-static bool write_death(const struct input *in, int signal_number)
+static bool write_death(const struct input *in, int status)
 {
-	const uint32_t ending[] = { RAW_END_SIGNAL, (uint32_t)signal_number };
+	const uint32_t ending[] = { WIFSIGNALED(status) ? RAW_END_SIGNAL : RAW_END_UNSEEN_EXIT,
+				    WIFSIGNALED(status) ? WTERMSIG(status) : WEXITSTATUS(status) };
 	uint64_t elapsed_ns = monotonic_ns() - in->header.start_monotonic_ns;
 
 	return pwrite(in->fd, &elapsed_ns, sizeof(elapsed_ns), offsetof(struct raw_header, latest.time_ns)) > 0 &&
@@ -31,7 +33,7 @@ static bool write_death(const struct input *in, int signal_number)
 	       ftruncate(in->fd, (off_t)in->header.end) == 0;
 }
 
-void death_record(const char *path, int signal_number)
+void death_record(const char *path, int status)
 {
 	struct catalog catalog;
 	struct input in;
@@ -40,7 +42,7 @@ void death_record(const char *path, int signal_number)
 
 	if (last && input_open_to_change(&in, last->path, &err)) {
 		if (in.header.end_kind == RAW_END_UNKNOWN && !in.running)
-			write_death(&in, signal_number);
+			write_death(&in, status);
 		input_close(&in);
 	}
 	catalog_free(&catalog);

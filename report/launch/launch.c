@@ -162,8 +162,8 @@ static void finish(struct launch *launch, int status)
 	bool written = started && readlink(options->link ?: launch->link, profile, sizeof(profile) - 1) > 0;
 
 	remove_scratch(launch);
-	if (written && WIFSIGNALED(status))
-		death_record(profile, WTERMSIG(status));
+	if (written)
+		death_record(profile, status);
 	if (written && !status && !options->quiet && rank_of(profile) > 0)
 		return; /* rank 0 speaks for all that end well */
 	if (written && !options->quiet)

@@ -38,6 +38,7 @@ static void describe_ending(struct merge *merge, struct process *process)
 
 	switch (merge->recording.header.end_kind) {
 	case RAW_END_EXIT:
+	case RAW_END_UNSEEN_EXIT:
 		process->ending = ENDING_EXIT;
 		process->ending_text = profile_format(merge->profile, "exited with status %d", process->end_code);
 		break;

@@ -172,6 +172,13 @@ def test_a_program_killed_in_its_sleep_lasted_until_then():
     assert Path("sh.prof.raw").stat().st_size < 1 << 20
 
 
+@pytest.mark.parametrize("launcher", [[], ["env"]])
+def test_an_exit_behind_libcs_back_is_no_crash(launcher):
+    result = profrun("-o", "out", *launcher, build("ends_abruptly.c"), "syscall", status=3)
+    assert "exited with status 3" in result.stderr and "crashed" not in result.stderr
+    assert Profile(Path("out")).folded("time").inherited("compute") == pytest.approx(200000, rel=0.2)
+
+
 def test_an_exit_status_like_a_signals_stays_an_exit():
     profrun("sh", "-c", "exit 130", status=130)
 

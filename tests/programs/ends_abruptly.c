@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 CENTRE void before_the_end(void)
@@ -38,6 +39,8 @@ int main(int argc, char **argv)
 		abort();
 	if (!strcmp(how, "_exit"))
 		_exit(3);
+	if (!strcmp(how, "syscall"))
+		syscall(SYS_exit_group, 3);
 	if (!strcmp(how, "quick_exit"))
 		quick_exit(3);
 	if (!strcmp(how, "exit"))
