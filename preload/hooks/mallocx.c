@@ -1,11 +1,9 @@
-/* jemalloc's own interface. Without jemalloc these are hidden: see run/families.h. A library's weak reference
- * still comes here, so each also works on plain libc. */
+/* jemalloc's own interface. Without jemalloc these are hidden: see run/families.h. */
 #include "hooks/allocation.h"
 
-#include <stdlib.h>
 #include <sys/param.h>
 
-enum { ALIGNMENT_BITS = 0x3f, ZEROED = 0x40 };
+enum { ALIGNMENT_BITS = 0x3f };
 
 EXPORT void *mallocx(size_t size, int flags);
 EXPORT void *rallocx(void *block, size_t size, int flags);
@@ -28,17 +26,8 @@ static bool family_is_counted(void)
 	return is_counted(NEXT(mallocx));
 }
 
-static void *from_libc(size_t size, int flags)
-{
-	void *block = memalign((size_t)1 << (flags & ALIGNMENT_BITS), size);
-
-	return block && flags & ZEROED ? memset(block, 0, malloc_usable_size(block)) : block;
-}
-
 void *mallocx(size_t size, int flags)
 {
-	if (!NEXT(mallocx))
-		return from_libc(size, flags);
 	if (!family_is_counted())
 		return NEXT(mallocx)(size, flags);
 	return ALLOCATE(NEXT(mallocx)(size, flags), size, flags & ALIGNMENT_BITS ? RAW_ALIGNED : RAW_MALLOC);
@@ -48,15 +37,6 @@ void *rallocx(void *block, size_t size, int flags)
 {
 	struct resize resize;
 
-	if (!NEXT(rallocx)) {
-		void *moved = from_libc(size, flags);
-
-		if (moved) {
-			memcpy(moved, block, MIN(size, malloc_usable_size(block)));
-			free(block);
-		}
-		return moved;
-	}
 	if (!family_is_counted())
 		return NEXT(rallocx)(block, size, flags);
 	allocation_begin_resize(&resize, block);
@@ -67,8 +47,6 @@ size_t xallocx(void *block, size_t size, size_t extra, int flags)
 {
 	struct resize resize;
 
-	if (!NEXT(xallocx))
-		return malloc_usable_size(block);
 	if (!family_is_counted())
 		return NEXT(xallocx)(block, size, extra, flags);
 	allocation_begin_resize(&resize, block);
@@ -88,20 +66,12 @@ static void forget_if_counted(void *block)
 
 void dallocx(void *block, int flags)
 {
-	if (!NEXT(dallocx)) {
-		free(block);
-		return;
-	}
 	forget_if_counted(block);
 	NEXT(dallocx)(block, flags);
 }
 
 void sdallocx(void *block, size_t size, int flags)
 {
-	if (!NEXT(sdallocx)) {
-		free(block);
-		return;
-	}
 	forget_if_counted(block);
 	NEXT(sdallocx)(block, size, flags);
 }

@@ -37,8 +37,8 @@ static inline const char *bindings_export_name(const struct exports *exports, si
 	return exports->names + exports->symbols[index].st_name;
 }
 
-/* The loader passes over a symbol whose hash is wrong. The hashes must be writable. */
-static inline void bindings_hide_export(const struct exports *exports, size_t index)
+/* Hides it, or shows it again: the loader passes over a symbol whose hash is wrong. The hashes must be writable. */
+static inline void bindings_toggle_export(const struct exports *exports, size_t index)
 {
 	exports->hashes[index] ^= 2;
 }

@@ -6,10 +6,11 @@
 #include "run/sanitizer.h"
 
 #include <dlfcn.h>
-#include <string.h>
 #include <sys/mman.h>
 
 enum family { FAMILY_NONE, FAMILY_CPLUSPLUS, FAMILY_MALLOCX, FAMILY_MPI, FAMILY_ASAN, FAMILIES };
+
+static bool hidden[FAMILIES];
 
 /* Asked of every export at start-up, so a letter or two must tell. */
 static enum family family_of(const char *name)
@@ -20,74 +21,57 @@ static enum family family_of(const char *name)
 		return FAMILY_ASAN;
 	if (name[0] == 'M' || name[0] == 'P')
 		return FAMILY_MPI;
-	return (name[1] == 'a' || name[1] == 'd') && strstr(name, "allocx") ? FAMILY_MALLOCX : FAMILY_NONE;
+	if (name[1] != 'a' && name[1] != 'd')
+		return FAMILY_NONE;
+	while (name[1])
+		name++;
+	return *name == 'x' ? FAMILY_MALLOCX : FAMILY_NONE;
 }
 
-struct probes {
-	const bool *missing; /* by family */
-	bool in_executable, found_ours;
-};
-
-static void *stand_in_for(const struct import *import, const struct probes *probes)
+static void toggle(const bool *families)
 {
-	bool is_lacking =
-		ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK && probes->missing[family_of(import->name)];
-
-	return is_lacking ? next_find_in(dynamic_own_object(), import->name) : nullptr;
-}
-
-static void undo_probe(const struct import *import, void *context)
-{
-	struct probes *probes = context;
-	void *ours = stand_in_for(import, probes);
-
-	if (!ours || *import->slot != ours)
-		return;
-	if (probes->in_executable)
-		bindings_set(import, nullptr);
-	else
-		probes->found_ours = true;
-}
-
-static void bind_call(const struct import *import, void *probes)
-{
-	void *ours = stand_in_for(import, probes);
-
-	if (ours)
-		bindings_set(import, ours);
-}
-
-/* The loader has bound weak references to us already, and a program takes those for proof that the family is there.
- * The executable has not looked yet, so its go back to null. A library's constructor may have, so its calls must go on
- * finding us. */
-static void settle_weak_references(const bool *missing)
-{
-	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next) {
-		struct probes probes = { missing, .in_executable = !object->l_prev };
-
-		if (object != dynamic_own_object())
-			bindings_each_import(object, IMPORTS_OF_DATA, undo_probe, &probes);
-		if (probes.found_ours)
-			bindings_each_import(object, IMPORTS_OF_CALLS, bind_call, &probes);
-	}
-}
-
-void families_withdraw_missing(bool await_mpi)
-{
-	const bool missing[FAMILIES] = { [FAMILY_CPLUSPLUS] = !next_find("_Znwm"),
-					 [FAMILY_MALLOCX] = !next_find("mallocx"),
-					 [FAMILY_MPI] = !await_mpi,
-					 [FAMILY_ASAN] = !sanitizer_has_the_heap() };
-
-	settle_weak_references(missing);
-
 	const struct exports exports = bindings_own_exports();
-	bool writable = bindings_protect_exports(&exports, PROT_READ | PROT_WRITE);
 
-	for (size_t i = 0; writable && i < exports.count; i++)
-		if (missing[family_of(bindings_export_name(&exports, i))])
-			bindings_hide_export(&exports, i);
+	if (!bindings_protect_exports(&exports, PROT_READ | PROT_WRITE))
+		return;
+	for (size_t i = 0; i < exports.count; i++)
+		if (families[family_of(bindings_export_name(&exports, i))])
+			bindings_toggle_export(&exports, i);
+	for (enum family family = 0; family < FAMILIES; family++)
+		hidden[family] ^= families[family];
 	bindings_protect_exports(&exports, PROT_READ);
+}
+
+static void undo_weak_binding(const struct import *import, void *missing)
+{
+	if (ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK && ((const bool *)missing)[family_of(import->name)] &&
+	    *import->slot == next_find_in(dynamic_own_object(), import->name))
+		bindings_set(import, nullptr);
+}
+
+void families_withdraw_missing(void)
+{
+	static bool done;
+
+	/* An executable that has its own copy of the loader's list leaves that empty until it is relocated. */
+	if (done || !dynamic_own_object())
+		return;
+	done = true;
+
+	bool missing[FAMILIES] = { [FAMILY_CPLUSPLUS] = !next_find("_Znwm"),
+				   [FAMILY_MALLOCX] = !next_find("mallocx"),
+				   [FAMILY_MPI] = !next_find("MPI_Init"),
+				   [FAMILY_ASAN] = !sanitizer_has_the_heap() };
+
+	for (const struct link_map *object = _r_debug.r_map; object; object = object->l_next)
+		bindings_each_import(object, IMPORTS_OF_DATA, undo_weak_binding, missing);
+	toggle(missing);
+}
+
+void families_offer_mpi(bool offer)
+{
+	if (offer == hidden[FAMILY_MPI])
+		toggle((const bool[FAMILIES]){ [FAMILY_MPI] = true });
 }
 
 bool families_have_all_operators(void)

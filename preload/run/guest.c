@@ -127,7 +127,8 @@ static void start(void)
 	real_find_allocator();
 	real_find_clock();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
-	families_withdraw_missing(settings.options.waits && !process.off);
+	families_withdraw_missing();
+	families_offer_mpi(settings.options.waits && !process.off);
 	if (process.off)
 		settings.run_id = 0;
 	PUBLISH(process.starting, false);

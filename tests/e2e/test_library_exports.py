@@ -41,3 +41,19 @@ def test_a_library_preloaded_after_ours_still_gets_its_calls(flag, waits):
     other = build("interposer.c", "-shared", "-fPIC", flag)
     profile = record(build("waits.c"), "messages", waits=waits, env={"LD_PRELOAD": f"{LIBRARY} {other}"})
     assert profile.process.stderr == "4 writes\n"
+
+
+@pytest.mark.parametrize("waits", [False, True])
+@pytest.mark.parametrize("flag", ["-Wl,-z,lazy", "-Wl,-z,now", "-no-pie"])
+@pytest.mark.parametrize("other", ["", "libjemalloc.so.2"])
+def test_weak_references_find_what_they_would_without_us(other, flag, waits):
+    program = build("probes_weakly.c", build("probes_weakly.c", "-shared", "-fPIC", "-DLIBRARY"), flag)
+    plain = run(program, env={"LD_PRELOAD": other}).stdout
+    assert plain == ("8 8 0\n" if other else "0 0 0\n") * 3
+    assert record(program, waits=waits, env={"LD_PRELOAD": f"{LIBRARY} {other}"}).process.stdout == plain
+
+
+def test_an_executable_with_its_own_copy_of_the_loaders_list():
+    program = build("probes_weakly.c", build("probes_weakly.c", "-shared", "-fPIC", "-DLIBRARY", "-DLATE"), "-DCOPIES")
+    assert "_r_debug" in run("sh", "-c", 'readelf -rW "$0" | grep COPY', program).stdout
+    assert record(program).process.stdout == "0 0 0\n" * 3

@@ -1,31 +1,45 @@
-/* Looks for jemalloc through one weak reference, and then calls its other functions. With -DLIBRARY, a library that
- * looks in its constructor. */
+/* Looks for jemalloc, C++ and MPI through weak references, and uses what it finds. So does the library (-DLIBRARY),
+ * whose constructor has both look before any other code has run, unless it is built with -DLATE. */
+#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 [[gnu::weak]] void *mallocx(size_t size, int flags);
-[[gnu::weak]] void sdallocx(void *block, size_t size, int flags);
 [[gnu::weak]] size_t nallocx(size_t size, int flags);
+[[gnu::weak]] void *operator_new(size_t size) __asm__("_Znwm");
+[[gnu::weak]] int MPI_Barrier(int group);
 
-void use_library(void);
+void look_in_executable(void);
+
+static void look(void)
+{
+	bool has_jemalloc = mallocx, has_new = operator_new, has_mpi = MPI_Barrier;
+
+	printf("%zu %d %d\n", has_jemalloc ? nallocx(8, 0) : 0, has_new && operator_new(8) ? 8 : 0, has_mpi);
+}
 
 #ifdef LIBRARY
-static bool found;
-
-[[gnu::constructor]] static void look(void)
+[[gnu::constructor]] static void construct(void)
 {
-	found = mallocx;
-}
+#ifdef LATE
+	void *volatile first = malloc(1);
 
-void use_library(void)
-{
-	if (found)
-		sdallocx(mallocx(8, 0), 8, 0);
+	free(first);
+#endif
+	look();
+	look_in_executable();
 }
 #else
+void look_in_executable(void)
+{
+	look();
+}
+
 int main(void)
 {
-	use_library();
-	printf("%zu\n", mallocx ? nallocx(8, 0) : 0);
+	look();
+#ifdef COPIES
+	return !_r_debug.r_map;
+#endif
 }
 #endif
