@@ -78,6 +78,13 @@ bool sys_readable(uintptr_t address)
 	return result == 0 || result == -EAGAIN;
 }
 
+/* Adds zero to the word. */
+bool sys_writable(uintptr_t address)
+{
+	return sys(futex, &sys_own_memory, FUTEX_WAKE_OP_PRIVATE, 0, 0, address & ~3UL,
+		   FUTEX_OP(FUTEX_OP_ADD, 0, FUTEX_OP_CMP_LT, 0)) >= 0;
+}
+
 uint64_t sys_block_signals(void)
 {
 	uint64_t all = ~0ULL, old = 0;

@@ -65,6 +65,7 @@ void sys_forget_unforked(void);
 bool sys_may_take(size_t size);
 
 bool sys_readable(uintptr_t address);
+bool sys_writable(uintptr_t address);
 
 /* Returns the mask to restore. */
 uint64_t sys_block_signals(void);

@@ -20,11 +20,19 @@ void bindings_each_import(const struct link_map *object, enum import_kind kind, 
 	}
 }
 
+/* The loader may have made the page read-only by now, and then it must be so again. */
 void bindings_set(const struct import *import, void *address)
 {
-	if (*import->slot != address &&
-	    sys(mprotect, (uintptr_t)import->slot & -ARCH_PAGE, ARCH_PAGE, PROT_READ | PROT_WRITE) == 0)
+	uintptr_t page = (uintptr_t)import->slot & -ARCH_PAGE;
+
+	if (*import->slot == address)
+		return;
+	if (sys_writable((uintptr_t)import->slot)) {
 		*import->slot = address;
+	} else if (sys(mprotect, page, ARCH_PAGE, PROT_READ | PROT_WRITE) == 0) {
+		*import->slot = address;
+		sys(mprotect, page, ARCH_PAGE, PROT_READ);
+	}
 }
 
 /* The symbols end with the last chain. */

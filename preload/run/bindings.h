@@ -19,7 +19,6 @@ enum import_kind { IMPORTS_OF_DATA, IMPORTS_OF_CALLS };
 typedef void import_visitor(const struct import *import, void *context);
 void bindings_each_import(const struct link_map *object, enum import_kind kind, import_visitor *visit, void *context);
 
-/* The slot's page stays writable. */
 void bindings_set(const struct import *import, void *address);
 
 /* Our own dynamic symbols, from the first that is defined. */

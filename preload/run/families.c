@@ -46,7 +46,7 @@ static void undo_weak_binding(const struct import *import, void *missing)
 {
 	if (ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK && ((const bool *)missing)[family_of(import->name)] &&
 	    *import->slot == next_find_in(dynamic_own_object(), import->name))
-		bindings_set(import, nullptr);
+		bindings_set(import, next_find(import->name)); /* null, unless another object has this one member */
 }
 
 void families_withdraw_missing(void)

@@ -120,11 +120,14 @@ static bool start_recording(void)
 static void start(void)
 {
 	int error = errno;
+	bool was_forwarding = self.forwarding;
 
 	process.starting = true;
 	PUBLISH(process.started, true);
 	sanitizer_bypass();
+	self.forwarding = true; /* its first calls may reach the program's operator new, and so our malloc */
 	real_find_allocator();
+	self.forwarding = was_forwarding;
 	real_find_clock();
 	set_state(start_recording() ? GUEST_RECORDING : GUEST_OFF);
 	families_withdraw_missing();

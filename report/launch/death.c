@@ -12,7 +12,7 @@ static const struct source *last_image(const struct catalog *catalog)
 	const struct source *last = nullptr;
 
 	vec_each(source, &catalog->sources) {
-		bool may_go_on = last && (last->end_kind == RAW_END_EXEC || last->end_kind == RAW_END_UNKNOWN);
+		bool may_go_on = last && last->end_kind == RAW_END_EXEC;
 
 		if (source->named || (may_go_on && source->pid == last->pid && !(source->flags & RAW_FORKED)))
 			last = source;

@@ -15,6 +15,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -188,6 +189,18 @@ static int end_like(int status)
 	return SIGNAL_STATUS_BASE + WTERMSIG(status);
 }
 
+/* An earlier run's link would pass for this one's. */
+static bool clear_link(const char *link, struct error *err)
+{
+	struct stat status;
+
+	if (!link || lstat(link, &status) != 0)
+		return true;
+	if (!S_ISLNK(status.st_mode))
+		return error_set(err, "--link: %s exists and is not a symbolic link", link);
+	return unlink(link) == 0 || error_set(err, "--link: cannot replace %s: %s", link, strerror(errno));
+}
+
 static int run(struct launch *launch)
 {
 	struct error err;
@@ -195,7 +208,7 @@ static int run(struct launch *launch)
 
 	if (!target_check(*launch->arguments.command, &err))
 		return complain(&err, EXIT_CANNOT_RUN);
-	if (!make_scratch(launch, &err))
+	if (!clear_link(launch->arguments.options.link, &err) || !make_scratch(launch, &err))
 		return complain(&err, EXIT_OWN_FAULT);
 	prctl(PR_SET_NAME, "profrun");
 	if (!supervise(&(struct supervision){ become_program, remove_scratch, launch }, &status)) {

@@ -36,7 +36,7 @@ static void describe_ending(struct merge *merge, struct process *process)
 {
 	const char *signal_name = sigabbrev_np(process->end_code);
 
-	switch (merge->recording.header.end_kind) {
+	switch (merge->recording.header.end_kind ?: merge->source->end_kind) {
 	case RAW_END_EXIT:
 	case RAW_END_UNSEEN_EXIT:
 		process->ending = ENDING_EXIT;

@@ -186,6 +186,15 @@ static int compare_sources(const void *left, const void *right)
 	return strcmp(a->path, b->path);
 }
 
+/* They have one pid. An exec that bypassed libc, as Go's does, shows only in this. */
+static void succeed(struct source *earlier, struct source *later)
+{
+	if (earlier->end_kind == RAW_END_UNKNOWN && !earlier->running && !(later->flags & RAW_FORKED))
+		earlier->end_kind = RAW_END_EXEC;
+	if (earlier->end_kind == RAW_END_EXEC)
+		later->inherited = earlier->latest;
+}
+
 static void place_in_time(struct catalog *catalog)
 {
 	const struct source *first = catalog->sources.items;
@@ -202,8 +211,8 @@ static void place_in_time(struct catalog *catalog)
 			elapsed_ns = now - source->start_monotonic_ns;
 		source->start_ns = source->start_monotonic_ns - first->start_monotonic_ns;
 		source->end_ns = source->start_ns + elapsed_ns;
-		if (earlier != NONE && catalog->sources.items[earlier].end_kind == RAW_END_EXEC)
-			source->inherited = catalog->sources.items[earlier].latest;
+		if (earlier != NONE)
+			succeed(&catalog->sources.items[earlier], source);
 		map_set(&newest_image, process, source - catalog->sources.items);
 	}
 	map_free(&newest_image);

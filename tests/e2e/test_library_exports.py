@@ -4,7 +4,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness import LIBRARY, build, record, run
+from harness import LIBRARY, PROGRAMS, build, record, run
 
 LISTED = {name for line in Path(__file__).with_name("library_exports.txt").read_text().splitlines()
           for name in line.partition("#")[0].split()}
@@ -57,3 +57,22 @@ def test_an_executable_with_its_own_copy_of_the_loaders_list():
     program = build("probes_weakly.c", build("probes_weakly.c", "-shared", "-fPIC", "-DLIBRARY", "-DLATE"), "-DCOPIES")
     assert "_r_debug" in run("sh", "-c", 'readelf -rW "$0" | grep COPY', program).stdout
     assert record(program).process.stdout == "0 0 0\n" * 3
+
+
+def test_a_weak_reference_finds_a_lone_member_of_a_family():
+    Path("lone.c").write_text("int MPI_Barrier(int group) { return group; }\n")
+    run("gcc", "-shared", "-fPIC", "lone.c", "-o", "lone.so")
+    program = build("probes_weakly.c", build("probes_weakly.c", "-shared", "-fPIC", "-DLIBRARY"))
+    assert record(program, env={"LD_PRELOAD": f"{LIBRARY} ./lone.so"}).process.stdout.startswith("0 0 1\n")
+
+
+def test_a_library_that_we_rebind_keeps_its_protection():
+    def protections(process):
+        return [line.split()[1] for line in process.stdout.splitlines() if line.endswith("/libprobes.so")]
+
+    Path("quiet.c").write_text("void look_in_executable(void) {}\n")
+    run("gcc", "-shared", "-fPIC", "-DLIBRARY", "-Wl,-z,relro", PROGRAMS / "probes_weakly.c", "quiet.c",
+        "-o", "libprobes.so")
+    plain = protections(run("cat", "/proc/self/maps", env={"LD_PRELOAD": "./libprobes.so"}))
+    profile = record("cat", "/proc/self/maps", env={"LD_PRELOAD": f"{LIBRARY} ./libprobes.so"})
+    assert protections(profile.process) == plain != []

@@ -172,11 +172,20 @@ def test_a_program_killed_in_its_sleep_lasted_until_then():
     assert Path("sh.prof.raw").stat().st_size < 1 << 20
 
 
+@pytest.mark.parametrize("how", ["syscall", "raw_exec"])
 @pytest.mark.parametrize("launcher", [[], ["env"]])
-def test_an_exit_behind_libcs_back_is_no_crash(launcher):
-    result = profrun("-o", "out", *launcher, build("ends_abruptly.c"), "syscall", status=3)
+def test_an_end_behind_libcs_back_is_no_crash(launcher, how):
+    result = profrun("-o", "out", *launcher, build("ends_abruptly.c"), how, status=3)
     assert "exited with status 3" in result.stderr and "crashed" not in result.stderr
     assert Profile(Path("out")).folded("time").inherited("compute") == pytest.approx(200000, rel=0.2)
+
+
+def test_the_link_replaces_an_earlier_link_and_nothing_else():
+    for name in "first", "second":
+        assert f"prof-report {name}" in profrun("--link=latest", "-o", name, "true").stderr
+        assert Path("latest").resolve().name == name
+    assert "is not a symbolic link" in profrun("--link=first", "true", status=125).stderr
+    assert not Path("first").is_symlink()
 
 
 def test_an_exit_status_like_a_signals_stays_an_exit():

@@ -2,10 +2,11 @@
 import re
 import signal
 import sys
+from pathlib import Path
 
 import pytest
 
-from harness import LIBRARY, PROFRUN, ROOT, Profile, each_mode, preload_env, run
+from harness import LIBRARY, PROFRUN, ROOT, Profile, each_mode, preload_env, record, run
 from hazards.catalog import BY_NAME, HAZARDS, Hazard, frames
 
 ALLOCATORS = ["libjemalloc.so.2", "libtcmalloc_minimal.so.4", "libmimalloc.so.2"]
@@ -26,6 +27,16 @@ def test_plugins_at_one_address_keep_their_own_names(exact):
         folded = profile.folded(metric)
         assert folded.inherited("use_apple", "apple") == folded.inherited("apple")
         assert folded.inherited("use_lemon", "lemon") == folded.inherited("lemon")
+
+
+@pytest.mark.parametrize("allocator", ALLOCATORS)
+def test_an_allocator_that_starts_through_the_programs_operator_new(allocator):
+    Path("own_new.cc").write_text("""#include <cstdlib>
+        void *operator new(std::size_t size) { return std::malloc(size); }
+        void operator delete(void *block) noexcept { std::free(block); }
+        int main() { char *volatile block = new char[5000]; return !block; }""")
+    run("g++", "-g", "own_new.cc", "-o", "own_new")
+    assert record("./own_new", env={"LD_PRELOAD": f"{LIBRARY} {allocator}"}).folded("bytes").inherited("main") == 5000
 
 
 def test_report_says_that_a_sandbox_ended_the_recording():

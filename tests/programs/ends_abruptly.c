@@ -52,6 +52,8 @@ int main(int argc, char **argv)
 		for (ualarm(20000, 0);;)
 			free(used(malloc(1)));
 	}
+	if (!strcmp(how, "raw_exec"))
+		syscall(SYS_execve, "/bin/sh", (const char *[]){ "sh", "-c", "exit 3", nullptr }, environ);
 	if (!strcmp(how, "exec"))
 		execl("/bin/sh", "sh", "-c", "exit 3", (char *)nullptr);
 	return 0;
