@@ -82,10 +82,13 @@ static ALWAYS_INLINE void *allocation_end(bool outermost, void *block, size_t si
 }
 
 /* The body of a hook whose `call` makes a block of `size` bytes. */
-#define ALLOCATE(call, size, entry)                                                                                    \
+#define ALLOCATE(call, size, entry) ALLOCATE_IN(STRATUM(), call, size, entry)
+
+/* The same for a function that a hook has passed its stratum to. */
+#define ALLOCATE_IN(stratum, call, size, entry)                                                                        \
 	(allocation_is_left_alone() ? (call) : ({                                                                      \
 		bool outermost = allocation_begin();                                                                   \
-		allocation_end(outermost, call, size, STRATUM(), entry);                                               \
+		allocation_end(outermost, call, size, stratum, entry);                                                 \
 	}))
 
 /* For a block from allocator.fast_malloc. */

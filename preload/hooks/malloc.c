@@ -28,12 +28,7 @@ EXPORT void free(void *block)
 
 static NOINLINE void *calloc_slowly(size_t count, size_t size, uint32_t stratum)
 {
-	if (allocation_is_left_alone())
-		return NEXT(calloc)(count, size);
-
-	bool outermost = allocation_begin();
-
-	return allocation_end(outermost, NEXT(calloc)(count, size), count * size, stratum, RAW_CALLOC);
+	return ALLOCATE_IN(stratum, NEXT(calloc)(count, size), count * size, RAW_CALLOC);
 }
 
 /* libc starts some threads without our pthread_create, but never without calling this: Note [The tick's signal]. */

@@ -10,7 +10,7 @@
 
 enum family { FAMILY_NONE, FAMILY_CPLUSPLUS, FAMILY_MALLOCX, FAMILY_MPI, FAMILY_ASAN, FAMILIES };
 
-static bool hidden[FAMILIES];
+static bool mpi_is_hidden;
 
 /* Asked of every export at start-up, so a letter or two must tell. */
 static enum family family_of(const char *name)
@@ -37,8 +37,7 @@ static void toggle(const bool *families)
 	for (size_t i = 0; i < exports.count; i++)
 		if (families[family_of(bindings_export_name(&exports, i))])
 			bindings_toggle_export(&exports, i);
-	for (enum family family = 0; family < FAMILIES; family++)
-		hidden[family] ^= families[family];
+	mpi_is_hidden ^= families[FAMILY_MPI];
 	bindings_protect_exports(&exports, PROT_READ);
 }
 
@@ -70,7 +69,7 @@ void families_withdraw_missing(void)
 
 void families_offer_mpi(bool offer)
 {
-	if (offer == hidden[FAMILY_MPI])
+	if (offer == mpi_is_hidden)
 		toggle((const bool[FAMILIES]){ [FAMILY_MPI] = true });
 }
 

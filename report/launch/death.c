@@ -33,23 +33,8 @@ static bool write_death(const struct input *in, int status)
 	       ftruncate(in->fd, (off_t)in->header.end) == 0;
 }
 
-/* The usual case, which needs no look at the run's other files. */
-static bool has_noted_its_exit(const char *path)
-{
-	struct input in;
-	struct error err;
-
-	if (!input_open(&in, path, &err))
-		return false;
-	input_close(&in);
-	return in.header.end_kind == RAW_END_EXIT;
-}
-
 void death_record(const char *path, int status)
 {
-	if (has_noted_its_exit(path))
-		return;
-
 	struct catalog catalog;
 	struct input in;
 	struct error err;

@@ -144,15 +144,16 @@ static void summarise(const struct launch *launch, char *profile)
 		waitpid(pid, nullptr, 0);
 }
 
-static int32_t rank_of(const char *profile)
+/* One that cannot be read has no rank and no known end. */
+static struct raw_header header_of(const char *profile)
 {
 	struct input in;
 	struct error err;
 
 	if (!input_open(&in, profile, &err))
-		return -1;
+		return (struct raw_header){ .rank = -1 };
 	input_close(&in);
-	return in.header.rank;
+	return in.header;
 }
 
 static void finish(struct launch *launch, int status)
@@ -163,14 +164,18 @@ static void finish(struct launch *launch, int status)
 	bool written = started && readlink(options->link ?: launch->link, profile, sizeof(profile) - 1) > 0;
 
 	remove_scratch(launch);
-	if (written)
+	if (!written) {
+		if (started && !options->quiet)
+			fputs("profrun: no profile was written\n", stderr);
+		return;
+	}
+
+	const struct raw_header header = header_of(profile);
+
+	if (header.end_kind != RAW_END_EXIT) /* otherwise the run's other files need no look */
 		death_record(profile, status);
-	if (written && !status && !options->quiet && rank_of(profile) > 0)
-		return; /* rank 0 speaks for all that end well */
-	if (written && !options->quiet)
+	if (!options->quiet && (status || header.rank <= 0)) /* rank 0 speaks for all that end well */
 		summarise(launch, profile);
-	else if (started && !options->quiet)
-		fputs("profrun: no profile was written\n", stderr);
 }
 
 /* A calling shell leaves its loop only if its command died of the signal. Our own core file is of no use. */
