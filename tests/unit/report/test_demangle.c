@@ -69,8 +69,10 @@ static char *repeated(const char *start, const char *piece, size_t length)
 
 static const struct {
 	const char *start, *piece;
+	bool may_have_name; /* it is whole before the nesting begins */
 } nestings[] = {
-	{ "_Z1fI", "J" }, { "_Z", "Z" }, { "_Z", "N1aUl" }, { "_Z1f", "F" }, { "_Z1fIX", "ng" }, { "_RIC1f", "R" },
+	{ "_Z1fI", "J", false }, { "_Z", "Z", false },	    { "_Z", "N1aUl", false },
+	{ "_Z1f", "F", true },	 { "_Z1fIX", "ng", false }, { "_RIC1f", "R", false },
 };
 
 START_TEST(deep_nesting_does_not_overflow_the_stack)
@@ -80,7 +82,7 @@ START_TEST(deep_nesting_does_not_overflow_the_stack)
 		bool is_rust;
 		char *name = demangle_symbol(symbol, &is_rust);
 
-		ck_assert(!name || !strcmp(name, "f"));
+		ck_assert(!name || (nestings[_i].may_have_name && !strcmp(name, "f")));
 		free(name);
 		free(symbol);
 	}
